@@ -1,0 +1,1 @@
+//! Internal to seamline: contract clauses, parsed, checked and lowered.

@@ -1,0 +1,1 @@
+//! Internal to seamline: checked execution, interpreted and compiled.

@@ -1,0 +1,1 @@
+//! Internal to seamline: compiles, caches and links the user's code.

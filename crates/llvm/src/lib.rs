@@ -1,0 +1,1 @@
+//! Internal to seamline: LLVM text and debug metadata to the IR.

@@ -1,0 +1,1 @@
+//! Internal to seamline: transformations of the IR.

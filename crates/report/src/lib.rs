@@ -1,0 +1,1 @@
+//! Internal to seamline: findings as data, and their renderers.

@@ -1,0 +1,1 @@
+//! Internal to seamline: finds and judges jumps at path boundaries.

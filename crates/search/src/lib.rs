@@ -1,0 +1,1 @@
+//! Internal to seamline: sampling, guided search and shrinking.

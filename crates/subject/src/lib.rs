@@ -1,0 +1,62 @@
+//! Internal to seamline: a function ready to run, with its inputs and outputs.
+//!
+//! An input is a row of 64-bit cells, which the entry point reads with `Op::Input`. It answers in a row of 64-bit
+//! words, written with `Op::Output`, which hold the outputs and whatever else only an execution can tell.
+
+mod layout;
+
+use ir::{Diagnostic, FaultKind, Func, Loc, Program};
+
+pub use layout::*;
+
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub name: String,
+    /// The function's definition.
+    pub at: Loc,
+    pub program: Program,
+    /// Takes and returns nothing: builds the arguments, assumes `requires`, calls the function, checks `ensures`.
+    pub entry: Func,
+    pub cells: Vec<Cell>,
+    /// The parameters in their declared order. Leaves index `cells`.
+    pub inputs: Vec<(String, Shape)>,
+    /// How many words the entry may write.
+    pub word_count: usize,
+    /// The returned value. Leaves index the words.
+    pub result: Option<Shape>,
+    /// Memory behind the parameters that are not `const`, and globals that are written. Leaves index the words.
+    pub effects: Vec<(String, Shape)>,
+    pub continuity: Continuity,
+    /// Kinds of finding that the contract silences.
+    pub allowed: Vec<FaultKind>,
+    pub guesses: Vec<Guess>,
+    /// Remarks for the user, such as a clause that was passed over.
+    pub notes: Vec<Diagnostic>,
+}
+
+/// What the contract says about jumps. Each field with an index names a word.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Continuity {
+    /// `continuous`: a jump is an error, and integer results are examined too.
+    pub required: bool,
+    /// `discontinuous`, with no condition.
+    pub waived: bool,
+    /// Not 0 where a `discontinuous when` holds.
+    pub waived_when: Option<usize>,
+    /// A double: the absolute part of `within`.
+    pub absolute_tolerance: Option<usize>,
+    /// A double: the relative part of `within`, as a fraction.
+    pub relative_tolerance: Option<usize>,
+}
+
+/// Something about a parameter that the source does not say.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guess {
+    pub parameter: String,
+    /// "`a` points to `n` elements"
+    pub statement: String,
+    /// The clause that would settle it: `requires \valid(a + (0 .. n - 1));`
+    pub clause: String,
+    /// The `MemoryOp::AllocateArgument` that makes the object whose extent is guessed.
+    pub allocation: Loc,
+}
