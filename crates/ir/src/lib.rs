@@ -4,18 +4,24 @@
 //! a [`Exit::Fail`], or a memory access, which is checked against its object.
 
 mod builder;
+mod cfg;
 mod entities;
+mod eval;
 mod function;
 mod op;
 mod probe;
 mod program;
 mod source;
 mod source_type;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
+pub use cfg::Cfg;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use entities::*;
+pub use eval::evaluate;
 pub use function::*;
 pub use op::*;
 pub use probe::*;
@@ -23,3 +29,4 @@ pub use program::*;
 pub use source::*;
 pub use source_type::*;
 pub use types::*;
+pub use verify::{verify, verify_function};

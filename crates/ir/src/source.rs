@@ -52,6 +52,10 @@ impl SourceMap {
         *self.interned.entry(location).or_insert_with(|| self.locations.push(Some(location)))
     }
 
+    pub fn contains(&self, at: Loc) -> bool {
+        self.locations.is_valid(at)
+    }
+
     pub fn location(&self, at: Loc) -> Option<Location> {
         self.locations[at]
     }
