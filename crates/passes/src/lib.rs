@@ -1,1 +1,16 @@
 //! Internal to seamline: transformations of the IR.
+
+mod calls;
+mod escape;
+mod facts;
+mod flow;
+mod fold;
+mod inline;
+mod probes;
+mod promote;
+mod simplify;
+mod substitution;
+mod sweep;
+
+pub use probes::add_probes;
+pub use simplify::simplify;
