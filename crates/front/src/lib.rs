@@ -1,1 +1,110 @@
-//! Internal to seamline: compiles, caches and links the user's code.
+//! Internal to seamline: compiles, caches and links the user's code, and yields its functions as subjects.
+
+mod c;
+mod cache;
+mod memo;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+
+pub use c::{Compiler, compilers};
+pub use cache::cache_folder;
+pub use contract::Source;
+pub use harness::Refusal;
+use ir::Diagnostic;
+use subject::Subject;
+
+/// The user's code, compiled and indexed.
+pub struct Project {
+    c: c::Sources,
+    functions: Vec<FunctionEntry>,
+    notes: Vec<Diagnostic>,
+}
+
+/// What the user asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    pub compiler_flags: Vec<String>,
+}
+
+/// What is otherwise taken from the environment's variables.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// A path or a name. With none, PATH is searched.
+    pub clang: Option<PathBuf>,
+    /// With none, nothing is cached.
+    pub cache: Option<PathBuf>,
+}
+
+/// A function that the user's own files define.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FunctionEntry {
+    pub name: String,
+    /// Absolute, with links resolved.
+    pub file: PathBuf,
+    pub line: u32,
+    origin: Origin,
+}
+
+/// Which language's driver has a function, and where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Origin {
+    C(c::DefinitionId),
+}
+
+impl Project {
+    /// Compiles on rayon's current pool, and tells `progress` how many files of how many are done.
+    pub fn load(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Project, Diagnostic> {
+        Project::load_in(&Environment { clang: c::chosen_clang(), cache: cache_folder() }, request, progress)
+    }
+
+    pub fn load_in(
+        environment: &Environment,
+        request: &Request,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Project, Diagnostic> {
+        let (c, notes) = c::Sources::load(environment, request, progress)?;
+        let mut functions = c.functions();
+        functions.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        Ok(Project { c, functions, notes })
+    }
+
+    /// In the order of their files and lines.
+    pub fn functions(&self) -> &[FunctionEntry] {
+        &self.functions
+    }
+
+    /// Remarks on the project as a whole, such as flags that were passed over.
+    pub fn notes(&self) -> &[Diagnostic] {
+        &self.notes
+    }
+
+    /// One of [`Project::functions`], linked, verified and simplified. `specs` add to its contract, and `given` is the
+    /// one input that it is to be run on, if so.
+    pub fn subject(
+        &self,
+        function: &FunctionEntry,
+        specs: &[Source],
+        given: Option<&serde_json::Value>,
+    ) -> Result<Subject, Refusal> {
+        let build = || {
+            let mut subject = match function.origin {
+                Origin::C(definition) => self.c.subject(definition, specs, given)?,
+            };
+            ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
+            passes::simplify(&mut subject.program, subject.entry);
+            ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
+            Ok(subject)
+        };
+        // What threads share is only ever set whole, so a panic leaves it fit for the other functions.
+        panic::catch_unwind(AssertUnwindSafe(build)).unwrap_or_else(|payload| {
+            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+            Err(internal_error(message.unwrap_or("no message")))
+        })
+    }
+}
+
+fn internal_error(reason: &str) -> Refusal {
+    Refusal::Skipped(format!("seamline failed to translate it, which is a bug in seamline: {reason}"))
+}

@@ -1,0 +1,130 @@
+//! Finds the definition that a symbol means, and links a function into a subject.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use contract::{Contract, Scope, Source};
+use harness::Refusal;
+use ir::{Extent, Func, SourceType};
+use llvm::{Library, Module};
+use subject::Subject;
+
+use super::attach::Mention;
+use super::scope::Linking;
+use super::{DefinitionId, Sources, annotation, prelude};
+
+impl Sources {
+    pub fn subject(
+        &self,
+        id: DefinitionId,
+        specs: &[Source],
+        given: Option<&serde_json::Value>,
+    ) -> Result<Subject, Refusal> {
+        let modules = Modules { sources: self, home: id.unit };
+        let mut linking = Linking::new(&modules);
+        let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;
+        let prototype = linking.program().functions[function].prototype.clone();
+        let parameters: Vec<_> = prototype.iter().flat_map(|p| &p.parameters).map(|p| p.name.as_str()).collect();
+        let mentions = self.mentions(id);
+        linking.also_look_in(mentions.iter().map(|mention| mention.unit));
+        let mut contract = Contract::default();
+        for source in self.contract_sources(&mentions, &parameters).iter().chain(specs) {
+            contract.add(source).map_err(Refusal::Invalid)?;
+        }
+        self.declare_extents(&mut linking, function, &mentions, &parameters);
+        linking.define_assertions();
+        linking.refusal()?;
+        let request = harness::Request { name: &self.definition(id).name, function, contract: &contract, given };
+        let built = harness::build(&mut linking, request);
+        linking.refusal()?;
+        let mut subject = built?;
+        subject.notes.extend(linking.notes);
+        for file in subject.program.sources.files.values_mut().filter(|file| file.text.is_none()) {
+            file.path = self.tools.files.canonical(&file.path);
+        }
+        Ok(subject)
+    }
+
+    /// Each parameter takes the first extent that the definition or a prototype gives it.
+    fn declare_extents(&self, linking: &mut Linking, function: Func, mentions: &[Mention], names: &[&str]) {
+        for mention in mentions {
+            let Some(declarator) = mention.declarator.filter(|found| found.parameters.len() == names.len()) else {
+                continue;
+            };
+            for (number, declared) in declarator.parameters.iter().enumerate() {
+                let program = linking.program();
+                let Some(prototype) = &program.functions[function].prototype else { return };
+                let parameter = &prototype.parameters[number];
+                let is_pointer = matches!(program.types[parameter.ty], SourceType::Pointer { .. });
+                if !is_pointer || parameter.declared_extent.is_some() {
+                    continue;
+                }
+                let extent = match (&declared.extent, &declared.type_name) {
+                    (Some(text), _) => Some(extent(annotation::renamed(text, &mention.renamings(names)))),
+                    (None, Some(name)) => linking.type_named(name).and_then(|ty| match linking.program().types[ty] {
+                        SourceType::Array { length, .. } => length.map(Extent::Fixed),
+                        _ => None,
+                    }),
+                    (None, None) => None,
+                };
+                if extent.is_some()
+                    && self.is_compiled(mention)
+                    && let Some(prototype) = &mut linking.program().functions[function].prototype
+                {
+                    prototype.parameters[number].declared_extent = extent;
+                }
+            }
+        }
+    }
+
+    /// The definition that `symbol` means in a unit: its own static one, or else an external one.
+    pub(super) fn means(&self, symbol: &str, from: usize) -> Option<DefinitionId> {
+        let visible = self.symbols.get(symbol)?.iter().filter(|id| id.unit == from || !self.definition(**id).is_local);
+        visible.copied().min_by_key(|&id| self.preference(id, from))
+    }
+
+    /// The nearest unit with a static function of this name, for a contract that has nothing else to mean.
+    pub(super) fn unit_with_private(&self, name: &str, from: usize) -> Option<usize> {
+        self.symbols.get(name)?.iter().min_by_key(|&&id| self.preference(id, from)).map(|id| id.unit)
+    }
+
+    /// As with a real linker, a strong definition replaces a weak one even in the weak one's own unit.
+    fn preference(&self, id: DefinitionId, from: usize) -> impl Ord {
+        let distance = super::distance(&self.units[from].job.source, &self.units[id.unit].job.source);
+        (self.definition(id).is_weak, distance, id.unit)
+    }
+}
+
+fn extent(text: String) -> Extent {
+    match text.trim_end_matches(['u', 'U', 'l', 'L']).parse() {
+        Ok(length) if !text.starts_with('0') => Extent::Fixed(length),
+        _ => Extent::Expression(text),
+    }
+}
+
+/// The modules that one subject sees: the units by their indices, then the prelude for its own unit's target.
+pub(super) struct Modules<'a> {
+    pub sources: &'a Sources,
+    pub home: usize,
+}
+
+impl Library for Modules<'_> {
+    fn module(&self, id: usize) -> Result<Arc<Module>, String> {
+        let Sources { tools, units, prelude, .. } = self.sources;
+        units.get(id).map_or_else(|| prelude.module(&units[self.home], tools), |unit| unit.module(tools))
+    }
+
+    fn find(&self, symbol: &str, from: usize) -> Option<usize> {
+        let prelude = self.sources.units.len();
+        let in_prelude = || self.sources.prelude.defines(symbol).then_some(prelude);
+        if from == prelude {
+            return in_prelude();
+        }
+        self.sources.means(symbol, from).map(|id| id.unit).or_else(in_prelude)
+    }
+
+    fn is_users(&self, path: &Path) -> bool {
+        !path.ends_with(prelude::LABEL)
+            && !self.sources.system_headers.contains(&self.sources.tools.files.canonical(path))
+    }
+}

@@ -1,0 +1,190 @@
+//! A program while it is linked: what the names in its contracts mean, and what its assertions do.
+
+use contract::{Binding, Scope};
+use harness::Refusal;
+use ir::{Block, Diagnostic, EntityRef, Func, Function, Op, Program, TypeId, Value};
+use llvm::Linker;
+
+use super::Sources;
+use super::link::Modules;
+use super::rewrite::{MARKER_PREFIX, Marker};
+use super::unit::Definition;
+
+pub(super) struct Linking<'a> {
+    sources: &'a Sources,
+    linker: Linker<'a>,
+    /// The units in which names are looked up, in order.
+    units: Vec<usize>,
+    subject: Option<Func>,
+    /// How many of the program's functions have had their assertions defined.
+    visited: usize,
+    refusal: Option<Refusal>,
+    pub notes: Vec<Diagnostic>,
+}
+
+impl<'a> Linking<'a> {
+    pub fn new(modules: &'a Modules<'a>) -> Linking<'a> {
+        let (sources, linker, units) = (modules.sources, Linker::new(modules), vec![modules.home]);
+        Linking { sources, linker, units, subject: None, visited: 0, refusal: None, notes: Vec::new() }
+    }
+
+    pub fn subject(&mut self, definition: &Definition) -> Result<Func, String> {
+        self.subject = self.linker.function(self.units[0], &definition.symbol)?;
+        self.subject.ok_or_else(|| "its file changed while seamline ran".to_owned())
+    }
+
+    pub fn also_look_in(&mut self, units: impl Iterator<Item = usize>) {
+        for unit in units {
+            if !self.units.contains(&unit) {
+                self.units.push(unit);
+            }
+        }
+    }
+
+    /// The first thing that went wrong where it could not be returned.
+    pub fn refusal(&mut self) -> Result<(), Refusal> {
+        self.refusal.take().map_or(Ok(()), Err)
+    }
+
+    /// Gives the markers their meaning in each function that is new. That may link more, which is visited too.
+    pub fn define_assertions(&mut self) {
+        while self.visited < self.linker.program.functions.len() {
+            let function = Func::new(self.visited);
+            self.visited += 1;
+            self.remark_on_body(function);
+            for (block, inst, callee) in marker_calls(&self.linker.program, function) {
+                self.define_assertion(function, block, inst, callee);
+            }
+        }
+    }
+
+    fn remark_on_body(&mut self, function: Func) {
+        let (sources, program) = (self.sources, &self.linker.program);
+        let Function { name, at, .. } = &program.functions[function];
+        let Some(position) = program.sources.position(*at) else { return };
+        let path = sources.tools.files.canonical(&position.path);
+        let definitions = sources.symbols.get(name).into_iter().flatten();
+        let in_that_file = definitions.filter(|&&id| sources.definition(id).users_file.as_ref() == Some(&path));
+        let Some(id) = in_that_file.min_by_key(|id| id.unit != self.units[0]) else { return };
+        let unit = &sources.units[id.unit];
+        // Behind a `#line`, the function is said to be in a file that was never read.
+        let file = unit.file(&path).unwrap_or(&unit.files[0]);
+        if file.has_annotations() {
+            let remarks = sources.body_remarks(unit, file, name);
+            if Some(function) == self.subject {
+                self.notes.extend(remarks.notes);
+            }
+            remarks.errors.into_iter().for_each(|error| self.report(function, error));
+        }
+    }
+
+    /// Each call gets a function of its own, since a file that is included twice may give a name two types.
+    fn define_assertion(&mut self, caller: Func, block: Block, inst: usize, marker: Func) {
+        let symbol = &self.linker.program.functions[marker].name;
+        let signature = self.linker.program.functions[marker].signature.clone();
+        let mut markers = (self.sources.units.iter().enumerate())
+            .flat_map(|(number, unit)| unit.index.markers.iter().map(move |marker| (number, marker)));
+        let Some((unit, marker)) = markers.find(|(_, marker)| marker.symbol == *symbol) else { return };
+        let outer = std::mem::replace(&mut self.units, vec![unit]);
+        let lowered = self.lower(unit, marker, caller, block, inst);
+        self.units = outer;
+        let function = lowered.unwrap_or_else(|error| {
+            self.report(caller, error);
+            let mut nothing = ir::Builder::new("assert", signature);
+            nothing.exit(ir::Exit::Return(Vec::new()));
+            nothing.finish()
+        });
+        let functions = &mut self.linker.program.functions;
+        let defined = functions.push(function);
+        if let Op::Call { callee, .. } = &mut functions[caller].blocks[block].insts[inst].op {
+            *callee = defined;
+        }
+    }
+
+    fn lower(
+        &mut self,
+        unit: usize,
+        marker: &Marker,
+        caller: Func,
+        block: Block,
+        inst: usize,
+    ) -> Result<Function, Diagnostic> {
+        let changed = || Diagnostic::new(format!("{} changed while seamline ran", marker.site.file.display()));
+        let file = self.sources.units[unit].file(&marker.site.file).ok_or_else(changed)?;
+        let annotation = file.outline().annotations.get(marker.site.annotation).ok_or_else(changed)?;
+        let assertions = annotation.assertions(file)?;
+        let assertion = assertions.get(marker.clause).ok_or_else(changed)?;
+        let caller = &mut self.linker.program.functions[caller];
+        let mut pointers = Vec::new();
+        caller.blocks[block].insts[inst].op.for_each_operand(|pointer| pointers.push(pointer));
+        let mut names = Vec::new();
+        for (name, pointer) in assertion.free_names().into_iter().zip(pointers) {
+            let Some(variable) = variable_behind(caller, pointer) else {
+                let message = format!("`{name}` has a type that an assertion cannot use");
+                return Err(Diagnostic::new(message).at(annotation.position_of(&name, file)));
+            };
+            variable.name.clone_from(&name);
+            names.push((name, variable.ty));
+        }
+        assertion.lower(self, &names)
+    }
+
+    /// A faulty assertion is an error for its own function. For those that call it, it is only missing.
+    fn report(&mut self, function: Func, error: Diagnostic) {
+        if Some(function) == self.subject {
+            self.refusal.get_or_insert(Refusal::Invalid(error));
+        } else {
+            let name = &self.linker.program.functions[function].name;
+            let message = format!("an assertion in `{name}` is not checked: {}", error.message);
+            self.notes.push(Diagnostic { message, ..error });
+        }
+    }
+
+    fn binding_in(&mut self, unit: usize, name: &str) -> Result<Option<Binding>, String> {
+        Ok(if let Some(value) = self.linker.enumerator(unit, name) {
+            Some(Binding::Constant(value))
+        } else if let Some(function) = self.linker.function(unit, name)? {
+            Some(Binding::Function(function))
+        } else if let Some(global) = self.linker.global(unit, name)? {
+            Some(Binding::Global(global))
+        } else {
+            self.sources.units[unit].macro_named(name, &self.sources.tools).map(|text| Binding::Macro(text.to_owned()))
+        })
+    }
+}
+
+impl Scope for Linking<'_> {
+    fn program(&mut self) -> &mut Program {
+        &mut self.linker.program
+    }
+
+    fn lookup(&mut self, name: &str) -> Option<Binding> {
+        let mut units = self.units.clone().into_iter().chain(self.sources.unit_with_private(name, self.units[0]));
+        let found = units.find_map(|unit| self.binding_in(unit, name).transpose())?;
+        self.define_assertions();
+        found.map_err(|reason| _ = self.refusal.get_or_insert(Refusal::Skipped(reason))).ok()
+    }
+
+    fn type_named(&mut self, name: &str) -> Option<TypeId> {
+        self.units.iter().find_map(|&unit| self.linker.type_named(unit, name))
+    }
+}
+
+fn marker_calls(program: &Program, function: Func) -> Vec<(Block, usize, Func)> {
+    let mut calls = Vec::new();
+    for (block, data) in &program.functions[function].blocks {
+        for (number, inst) in data.insts.iter().enumerate() {
+            if let Op::Call { callee, .. } = inst.op
+                && program.functions[callee].name.starts_with(MARKER_PREFIX)
+            {
+                calls.push((block, number, callee));
+            }
+        }
+    }
+    calls
+}
+
+fn variable_behind(function: &mut Function, pointer: Value) -> Option<&mut ir::Variable> {
+    let Op::SlotAddress(slot) = function.insts().find(|inst| inst.results == [pointer])?.op else { return None };
+    function.slots[slot].variable.as_mut()
+}
