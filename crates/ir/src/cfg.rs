@@ -244,3 +244,6 @@ impl Forest {
         self.best[start]
     }
 }
+
+#[cfg(test)]
+mod tests;

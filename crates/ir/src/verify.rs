@@ -281,3 +281,6 @@ fn applies_to(op: &Op, ty: Type) -> bool {
         _ => ty.is_int(),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -112,6 +112,11 @@ impl Folder<'_> {
     /// `a | b`, where both are parts of one value.
     pub(super) fn rejoin(&mut self, a: Value, b: Value, ty: Type) -> Option<Rewrite> {
         let ((origin, first), (other, second)) = (self.masked(a)?, self.masked(b)?);
-        (origin == other).then(|| Rewrite::Op(Op::Binary(BinaryOp::And, origin, self.constant(ty, first | second))))
+        let float = |bits: Value| match self.definitions[bits] {
+            Some(Op::Convert(Conversion::Bitcast, float)) => float,
+            _ => bits,
+        };
+        (float(origin) == float(other))
+            .then(|| Rewrite::Op(Op::Binary(BinaryOp::And, origin, self.constant(ty, first | second))))
     }
 }
