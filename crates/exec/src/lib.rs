@@ -1,1 +1,17 @@
 //! Internal to seamline: checked execution, interpreted and compiled.
+
+mod cause;
+mod executor;
+mod interpreter;
+mod jit;
+mod machine;
+mod math;
+mod memory;
+mod plan;
+mod pointer;
+mod trace;
+
+pub use executor::*;
+pub use interpreter::{Interpreter, Step};
+pub use jit::{Jit, RepeatFinder, STACK_BYTES};
+pub use math::evaluate_math;
