@@ -9,6 +9,8 @@ mod math;
 mod memory;
 mod plan;
 mod pointer;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use executor::*;

@@ -234,7 +234,8 @@ impl Memory {
     /// Shows, piece by piece, all that can differ between two moments of one run, until `visit` says to stop.
     /// Returns whether it got to the end.
     pub fn visit_state(&self, stack_top: u64, mut visit: impl FnMut(&[u8]) -> bool) -> bool {
-        let mut identities = [Region::Stack, Region::Heap].into_iter().flat_map(|region| self.tables.entries(region));
+        let entries = [Region::Stack, Region::Heap].into_iter().flat_map(|region| self.tables.entries(region));
+        let mut identities = entries.filter(|entry| entry.base != 0);
         visit(&self.stack[..self.stack.len().min(stack_top as usize)])
             && self.globals.written().all(|(start, bytes)| visit(&start.to_le_bytes()) && visit(bytes))
             && self.heap.blocks[..self.tables.len(Region::Heap)].iter().all(|block| visit(block))

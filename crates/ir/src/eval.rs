@@ -124,3 +124,6 @@ fn convert(conversion: Conversion, from: Type, a: u128, to: Type) -> Option<u128
         PointerToInt | IntToPointer => return None,
     })
 }
+
+#[cfg(test)]
+mod tests;
