@@ -1,9 +1,9 @@
 //! Turns the branches of clang's sanitizer into checks, and adds those that it lacks.
 
-use ir::{BinaryOp, FaultKind, Order, Value};
+use ir::{BinaryOp, FaultKind, Op, Order, OverflowOp, Type, Value};
 
 use super::{Lowered, Lowerer};
-use crate::syntax::{Operand, Operation, Typed};
+use crate::syntax::{Instruction, Operand, Operation, Typed};
 
 /// The argument of `llvm.ubsantrap`: a place in clang's list of sanitizer handlers.
 mod trap {
@@ -60,6 +60,31 @@ impl<'a> Lowerer<'a, '_> {
             let ok = self.synthetic(|this| this.compare_to_int(Order::Unsigned.ne(), value, 0));
             self.check(ok, FaultKind::DivisionByZero, DIVISION_BY_ZERO);
         }
+    }
+
+    /// Checks that an integer has an absolute value, unless arithmetic wraps.
+    pub(super) fn check_absolute(&mut self, value: Value) {
+        if self.wraps {
+            return;
+        }
+        let ok = self.synthetic(|this| {
+            let zero = this.builder.int(this.builder.type_of(value), 0);
+            let overflows = this.builder.value(Op::Overflows(OverflowOp::SSub, zero, value), Type::BOOL);
+            this.builder.not(overflows)
+        });
+        self.check(ok, FaultKind::Overflow, "the absolute value of the most negative integer overflows");
+    }
+
+    /// clang 14 expands `__builtin_abs` with no check, around a comparison that it calls `abscond`.
+    pub(super) fn check_expanded_absolute(&mut self, instruction: &Instruction) -> Lowered<()> {
+        if let Operation::Compare(_, value, _) = &instruction.operation
+            && !instruction.synthetic
+            && instruction.result.is_some_and(|name| name.starts_with("abscond"))
+        {
+            let value = self.scalar(value)?;
+            self.check_absolute(value);
+        }
+        Ok(())
     }
 
     fn check_part(&mut self, code: i128, part: &'a Typed<'a>, position: usize, next: &str) -> Lowered<()> {

@@ -1,6 +1,6 @@
 //! The C library apart from libm: memory, ending the program, and printing.
 
-use ir::{Address, BinaryOp, FaultKind, MemoryOp, Op, Order, OverflowOp, Type, Value};
+use ir::{Address, BinaryOp, FaultKind, MemoryOp, Op, Order, Type, Value};
 
 use super::{Lowered, Lowerer, Stop};
 
@@ -62,15 +62,11 @@ impl Lowerer<'_, '_> {
         Ok(Some(vec![result]))
     }
 
-    /// An integer's absolute value. `checked` makes that of the minimum a fault, unless arithmetic wraps.
+    /// An integer's absolute value. `checked` makes that of the minimum a fault.
     pub(super) fn absolute(&mut self, value: Value, checked: bool) -> Value {
         let zero = self.builder.int(self.builder.type_of(value), 0);
-        if checked && !self.wraps {
-            let ok = self.synthetic(|this| {
-                let overflows = this.builder.value(Op::Overflows(OverflowOp::SSub, zero, value), Type::BOOL);
-                this.builder.not(overflows)
-            });
-            self.check(ok, FaultKind::Overflow, "the absolute value of the most negative integer overflows");
+        if checked {
+            self.check_absolute(value);
         }
         let negated = self.builder.binary(BinaryOp::Sub, zero, value);
         self.synthetic(|this| {

@@ -159,6 +159,7 @@ impl<'a, 'l> Lowerer<'a, 'l> {
             &Operation::Variable { local, variable, in_memory } => self.name_variable(local, variable, in_memory),
             Operation::Call(call) => self.call(call, instruction.result)?,
             operation => {
+                self.check_expanded_absolute(instruction)?;
                 let values = self.operation(operation)?;
                 self.locals.extend(instruction.result.map(|name| (name, Ok(values))));
             }

@@ -1,0 +1,9 @@
+//! Compiles C with each clang that is installed, links it, and runs it on the interpreter.
+
+mod checks;
+mod damage;
+mod linking;
+mod native;
+mod source;
+mod support;
+mod text;
