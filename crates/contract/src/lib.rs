@@ -1,1 +1,39 @@
 //! Internal to seamline: contract clauses, parsed, checked and lowered.
+//!
+//! Text becomes tokens and expressions in `parse`, typed [`Term`]s in `check`, and IR in `lower`. Macros are known
+//! only to a [`Scope`], so a clause is parsed once for its syntax, and again when its macros can be expanded.
+
+mod assertion;
+mod check;
+mod clauses;
+mod integer;
+mod lower;
+mod parse;
+mod source;
+mod term;
+
+use ir::{Func, Global, Program, TypeId};
+
+pub use assertion::{Assertion, parse_assertions};
+pub use clauses::{Approximation, CheckedContract, Claim, Contract, Tolerance, check_extent};
+pub use integer::{IntRange, Operator};
+pub use lower::{Lowering, Storage};
+pub use source::Source;
+pub use term::{Kind, RealFn, Relation, Term, Ty};
+
+/// The program's names, as the annotated code sees them.
+pub trait Scope {
+    fn program(&mut self) -> &mut Program;
+    fn lookup(&mut self, name: &str) -> Option<Binding>;
+    /// `name` is a typedef's, or has its keyword: `struct point`.
+    fn type_named(&mut self, name: &str) -> Option<TypeId>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Function(Func),
+    Global(Global),
+    Constant(i128),
+    /// The replacement text. That of a function-like macro starts with `#` and its parameters: `#(a,b) a + b`.
+    Macro(String),
+}

@@ -1,1 +1,87 @@
 //! Internal to seamline: the entry point that feeds a function and checks its contract.
+//!
+//! `plan` decides what each input is made of, `bounds` what its numbers can be, and `entry` writes the code.
+
+mod bounds;
+mod entry;
+mod layout;
+mod path;
+mod plan;
+mod usage;
+
+use contract::{CheckedContract, Contract, Scope};
+use ir::{Diagnostic, Func, TypeId};
+use subject::Subject;
+
+use bounds::Bounds;
+
+pub struct Request<'a> {
+    pub name: &'a str,
+    pub function: Func,
+    pub contract: &'a Contract,
+    /// The input that is to be run, if one is known. Arrays then have room for it.
+    pub given: Option<&'a serde_json::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// Seamline cannot call this function. The reason reads on from "it": "takes a function pointer, `f`".
+    Skipped(String),
+    /// The contract is malformed, or admits no input.
+    Invalid(Diagnostic),
+}
+
+/// Makes a subject of a function, and takes the program out of the scope for it.
+pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal> {
+    let function = &scope.program().functions[request.function];
+    let at = function.at;
+    let mut prototype = match &function.prototype {
+        _ if !function.is_defined() => return Err(Refusal::Skipped("has no body".into())),
+        Some(prototype) => prototype.clone(),
+        None => return Err(Refusal::Skipped("has parameters that the debug information does not describe".into())),
+    };
+    for (k, parameter) in prototype.parameters.iter_mut().enumerate().filter(|(_, p)| p.name.is_empty()) {
+        parameter.name = format!("arg{}", k + 1);
+    }
+    let names: Vec<(String, TypeId)> = prototype.parameters.iter().map(|p| (p.name.clone(), p.ty)).collect();
+    let contract = request.contract.check(scope, &names, prototype.result).map_err(Refusal::Invalid)?;
+    let declared_extent = |parameter: &ir::Parameter| match parameter.declared_extent.as_ref()? {
+        ir::Extent::Fixed(count) => Some(contract::Term::int((*count).into())),
+        ir::Extent::Expression(text) => contract::check_extent(text, scope, &names),
+    };
+    let declared_extents: Vec<_> = prototype.parameters.iter().map(declared_extent).collect();
+    let program = scope.program();
+    let mut bounds = bounds_of(&contract, program, request.name)?;
+    let mut plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds)?;
+    let layout = layout::lay_out(&plan, &mut bounds);
+    let entry = entry::write(program, &request, &prototype, &contract, &plan, &layout)?;
+    let mut notes = contract.notes;
+    notes.append(&mut plan.notes);
+    Ok(Subject {
+        name: request.name.into(),
+        at,
+        program: std::mem::take(program),
+        entry: entry.function,
+        cells: layout.cells,
+        inputs: layout.inputs,
+        word_count: entry.word_count,
+        result: layout.result,
+        effects: layout.effects,
+        continuity: entry.continuity,
+        allowed: contract.allowed,
+        guesses: plan.guesses,
+        notes,
+    })
+}
+
+fn bounds_of(contract: &CheckedContract, program: &ir::Program, name: &str) -> Result<Bounds, Refusal> {
+    if let Some((claim, reason)) = contract.requires.iter().find_map(|claim| Some((claim, claim.term.undecided()?))) {
+        return Err(Refusal::Skipped(format!("requires `{}`, which {reason}", claim.text)));
+    }
+    Bounds::new(contract.requires.iter().map(|claim| &claim.term), &program.types).map_err(|index| {
+        let claim = &contract.requires[index];
+        let help = format!("`{}` cannot hold, given the parameters' types and the other conditions", claim.text);
+        let message = format!("no input of `{name}` satisfies `requires`");
+        Refusal::Invalid(Diagnostic::new(message).at(claim.position.clone()).help(help))
+    })
+}

@@ -3,6 +3,7 @@
 //! An input is a row of 64-bit cells, which the entry point reads with `Op::Input`. It answers in a row of 64-bit
 //! words, written with `Op::Output`, which hold the outputs and whatever else only an execution can tell.
 
+mod json;
 mod layout;
 
 use ir::{Diagnostic, FaultKind, Func, Loc, Program};

@@ -1,0 +1,212 @@
+//! Inputs and outputs as JSON, exactly: what is written reads back as the same bits.
+
+use ir::Diagnostic;
+use serde_json::{Map, Value};
+
+use crate::{Length, Scalar, Shape, Subject};
+
+const QUIET_NAN: u64 = 0x7ff8_0000_0000_0000;
+/// How many more bits of fraction a double has than a `float`.
+const EXTRA_FRACTION: u32 = 29;
+
+impl Subject {
+    /// The input of an execution with these cells, which wrote these words.
+    pub fn input_to_json(&self, cells: &[u64], words: &[u64]) -> Value {
+        record_to_json(&self.inputs, cells, cells, words)
+    }
+
+    /// The cells for an input. A parameter that the function can write through may be left out, and is then zeros.
+    pub fn input_from_json(&self, input: &Value) -> Result<Vec<u64>, Diagnostic> {
+        let Value::Object(given) = input else {
+            let help = format!("`{}` takes {}", self.name, names_of(&self.inputs));
+            return Err(Diagnostic::new("the input must be a JSON object, with a key for each parameter").help(help));
+        };
+        let mut cells = vec![0; self.cells.len()];
+        let is_output = |name: &str| self.effects.iter().any(|(other, _)| other == name);
+        read_record(&self.inputs, given, "", &is_output, &mut cells)?;
+        Ok(cells)
+    }
+
+    /// After a run on `input` that wrote `words`: fails if a list had fewer items than the other inputs call for.
+    pub fn check_list_lengths(&self, input: &Value, words: &[u64]) -> Result<(), Diagnostic> {
+        self.inputs.iter().try_for_each(|(name, shape)| shape.check_lengths(&input[name], name, words))
+    }
+}
+
+impl Shape {
+    /// `row` is whichever of `cells` and `words` the leaves index.
+    pub fn to_json(&self, row: &[u64], cells: &[u64], words: &[u64]) -> Value {
+        match self {
+            Shape::Leaf(index, scalar) => scalar.to_json(row[*index]),
+            Shape::List { items, length } => {
+                let used = &items[..length.resolve(items.len(), cells, words)];
+                used.iter().map(|item| item.to_json(row, cells, words)).collect()
+            }
+            Shape::Record(fields) => record_to_json(fields, row, cells, words),
+            Shape::Nothing => Value::Null,
+        }
+    }
+
+    fn read(&self, value: &Value, name: &str, cells: &mut [u64]) -> Result<(), Diagnostic> {
+        let wrong = |wanted: &str| Diagnostic::new(format!("`{name}` must be {wanted}, and is {}", describe(value)));
+        match (self, value) {
+            (Shape::Leaf(index, scalar), _) => cells[*index] = scalar.read(value).map_err(|wanted| wrong(&wanted))?,
+            (Shape::List { length: Length::Cell(_), .. }, Value::String(text)) => {
+                let signed = self.leaves(name).first().is_some_and(|leaf| leaf.scalar.integer(0xff) < 0);
+                let characters = text.bytes().map(|byte| if signed { (byte as i8).into() } else { Value::from(byte) });
+                self.read(&characters.collect(), name, cells)?;
+            }
+            (Shape::List { items, length }, Value::Array(given)) => {
+                match *length {
+                    Length::Full if given.len() != items.len() => return Err(wrong(&list_of(items.len()))),
+                    _ if given.len() > items.len() => return Err(wrong(&format!("at most {}", list_of(items.len())))),
+                    Length::Cell(index) => cells[index] = given.len() as u64,
+                    _ => {}
+                }
+                for (k, (item, value)) in items.iter().zip(given).enumerate() {
+                    item.read(value, &format!("{name}[{k}]"), cells)?;
+                }
+            }
+            (Shape::List { items, length: Length::Full }, _) => return Err(wrong(&list_of(items.len()))),
+            (Shape::List { .. }, _) => return Err(wrong("a list")),
+            (Shape::Record(fields), Value::Object(given)) => read_record(fields, given, name, &|_| false, cells)?,
+            (Shape::Record(fields), _) => return Err(wrong(&format!("an object with {}", names_of(fields)))),
+            (Shape::Nothing, Value::Null) => {}
+            (Shape::Nothing, _) => return Err(wrong("null, since seamline gives it no value")),
+        }
+        Ok(())
+    }
+
+    fn check_lengths(&self, value: &Value, name: &str, words: &[u64]) -> Result<(), Diagnostic> {
+        match (self, value) {
+            (&Shape::List { length: Length::Word(word), .. }, Value::Array(given))
+                if words[word] > given.len() as u64 =>
+            {
+                let message = format!("`{name}` is {}, but the other inputs call for {}", describe(value), words[word]);
+                Err(Diagnostic::new(message).help("give more items, or a smaller length"))
+            }
+            (Shape::List { items, .. }, Value::Array(given)) => (items.iter().zip(given).enumerate())
+                .try_for_each(|(k, (item, value))| item.check_lengths(value, &format!("{name}[{k}]"), words)),
+            (Shape::Record(fields), _) => (fields.iter())
+                .try_for_each(|(field, shape)| shape.check_lengths(&value[field], &format!("{name}.{field}"), words)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Scalar {
+    /// A `float` is written as the double of the same value, and its NaN as the double with the same payload.
+    pub fn to_json(self, bits: u64) -> Value {
+        let bits = bits & self.ty().mask() as u64;
+        match self {
+            Scalar::Bool => (bits != 0).into(),
+            Scalar::Int { signed: true, .. } => (self.integer(bits) as i64).into(),
+            Scalar::Int { .. } => bits.into(),
+            Scalar::F32 | Scalar::F64 => match self.number(bits) {
+                f64::INFINITY => "inf".into(),
+                f64::NEG_INFINITY => "-inf".into(),
+                number if !number.is_nan() => number.into(),
+                _ => match if self == Scalar::F32 { widen_nan(bits) } else { bits } {
+                    QUIET_NAN => "nan".into(),
+                    bits => format!("nan:{bits:#018x}").into(),
+                },
+            },
+        }
+    }
+
+    /// The bits, or else what the value should have been.
+    fn read(self, value: &Value) -> Result<u64, String> {
+        match self {
+            Scalar::Bool => (value.as_bool().map(u64::from).or(value.as_u64().filter(|&bit| bit <= 1)))
+                .ok_or_else(|| "`true` or `false`".into()),
+            Scalar::Int { signed, .. } => {
+                let mask = self.ty().mask() as i128;
+                let (low, high) = if signed { (-(mask >> 1) - 1, mask >> 1) } else { (0, mask) };
+                let is_exact = |number: &f64| number.fract() == 0.0 && number.abs() <= (1u64 << 53) as f64;
+                let whole = value.as_number().and_then(|number| number.as_i128());
+                let whole = whole.or(value.as_f64().filter(is_exact).map(|number| number as i128));
+                let fitting = whole.filter(|whole| (low..=high).contains(whole));
+                fitting.map(|whole| (whole & mask) as u64).ok_or_else(|| format!("an integer from {low} to {high}"))
+            }
+            Scalar::F32 | Scalar::F64 => self.read_float(value),
+        }
+    }
+
+    fn read_float(self, value: &Value) -> Result<u64, String> {
+        let payload = |text: &str| u64::from_str_radix(text.strip_prefix("nan:0x")?, 16).ok();
+        let bits = match value.as_str() {
+            Some("inf" | "+inf") => Some(f64::INFINITY.to_bits()),
+            Some("-inf") => Some(f64::NEG_INFINITY.to_bits()),
+            Some("nan") => Some(QUIET_NAN),
+            Some(text) => payload(text).filter(|&bits| f64::from_bits(bits).is_nan()),
+            None => value.as_f64().map(f64::to_bits),
+        };
+        let bits = bits.ok_or(r#"a number, "inf", "-inf", "nan", or a NaN's bits as in "nan:0x7ff0000000000001""#)?;
+        let number = f64::from_bits(bits);
+        if self == Scalar::F64 {
+            Ok(bits)
+        } else if number.is_nan() {
+            let narrow = (bits >> 63 << 31) | 0x7f80_0000 | (bits >> EXTRA_FRACTION & 0x7f_ffff);
+            (widen_nan(narrow) == bits).then_some(narrow).ok_or_else(|| "a NaN whose payload fits a `float`".into())
+        } else if number.is_finite() && (number as f32).is_infinite() {
+            Err("within the range of a `float`".into())
+        } else {
+            Ok((number as f32).to_bits().into())
+        }
+    }
+}
+
+/// By hand, since the processor would make a signalling NaN quiet.
+fn widen_nan(bits: u64) -> u64 {
+    (bits >> 31 << 63) | 0x7ff0_0000_0000_0000 | (bits & 0x7f_ffff) << EXTRA_FRACTION
+}
+
+fn record_to_json(fields: &[(String, Shape)], row: &[u64], cells: &[u64], words: &[u64]) -> Value {
+    Value::Object(fields.iter().map(|(name, shape)| (name.clone(), shape.to_json(row, cells, words))).collect())
+}
+
+/// `owner` is empty for the parameters.
+fn read_record(
+    fields: &[(String, Shape)],
+    given: &Map<String, Value>,
+    owner: &str,
+    is_optional: &dyn Fn(&str) -> bool,
+    cells: &mut [u64],
+) -> Result<(), Diagnostic> {
+    let full_name = |name: &str| if owner.is_empty() { name.to_owned() } else { format!("{owner}.{name}") };
+    let known = || match owner {
+        "" => format!("the function takes {}", names_of(fields)),
+        _ => format!("`{owner}` has {}", names_of(fields)),
+    };
+    if let Some(unknown) = given.keys().find(|&key| fields.iter().all(|(name, _)| name != key)) {
+        let distances = fields.iter().map(|(name, _)| (strsim::damerau_levenshtein(unknown, name), name));
+        let near = distances.min().filter(|&(distance, _)| distance <= (unknown.len() + 1) / 3);
+        let help = near.map_or_else(known, |(_, name)| format!("did you mean `{name}`?"));
+        return Err(Diagnostic::new(format!("the input has `{}`, which is unknown", full_name(unknown))).help(help));
+    }
+    for (name, shape) in fields {
+        match given.get(name) {
+            Some(value) => shape.read(value, &full_name(name), cells)?,
+            None if *shape == Shape::Nothing || is_optional(name) && !matches!(shape, Shape::Leaf(..)) => {}
+            None => return Err(Diagnostic::new(format!("the input lacks `{}`", full_name(name))).help(known())),
+        }
+    }
+    Ok(())
+}
+
+fn names_of(fields: &[(String, Shape)]) -> String {
+    let names: Vec<String> = fields.iter().map(|(name, _)| format!("`{name}`")).collect();
+    if names.is_empty() { "nothing".into() } else { names.join(", ") }
+}
+
+fn list_of(count: usize) -> String {
+    format!("a list of {count} item{}", if count == 1 { "" } else { "s" })
+}
+
+fn describe(value: &Value) -> String {
+    match value {
+        Value::Array(items) => list_of(items.len()),
+        Value::Object(_) => "an object".into(),
+        scalar => scalar.to_string(),
+    }
+}
