@@ -147,6 +147,9 @@ impl Module {
     }
 
     pub(crate) fn leaf_types(&self, ty: &Ty) -> Result<Vec<Type>> {
+        if matches!(ty, Ty::Int(_) | Ty::Float | Ty::Double | Ty::Ptr) {
+            return Ok(vec![ty.scalar()?]);
+        }
         Ok(self.leaves(ty)?.into_iter().map(|(_, ty)| ty).collect())
     }
 

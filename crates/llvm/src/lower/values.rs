@@ -79,7 +79,8 @@ impl Lowerer<'_, '_> {
             Operand::Expression(operation) => self.operation(operation)?,
             Operand::Assembly(_) => return Err("uses inline assembly".into()),
         };
-        if self.types_of(&values) == types { Ok(values) } else { Err(mistyped()) }
+        let is_well_typed = values.iter().map(|&value| self.builder.type_of(value)).eq(types);
+        if is_well_typed { Ok(values) } else { Err(mistyped()) }
     }
 
     pub(super) fn all_values(&mut self, operands: &[Typed]) -> Lowered<Vec<Value>> {
