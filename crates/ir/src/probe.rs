@@ -20,8 +20,10 @@ pub enum ProbeKind {
     Overflow(OverflowOp),
     /// The value that chooses among these cases.
     Switch(Vec<u64>),
-    /// A value that is cut down to one of many steps: rounded, divided into periods, or split into its bits.
+    /// A float that is cut down to one of many steps: rounded, or divided into periods.
     Step,
+    /// A float that is split into its bits, which start afresh at each power of two.
+    Binade,
     /// An element's offset, and the last offset that is inside its object.
     Index,
     /// A value whose sign matters: a divisor, or the source of a copied sign.
