@@ -1,0 +1,101 @@
+//! How much one function may cost, and the count of what it has.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    /// With none, nothing depends on the clock.
+    pub time: Option<Duration>,
+    pub runs: Option<u64>,
+    pub seed: u64,
+    /// Set to stop early and keep what was found.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+/// The current share of the budget is used up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spent;
+
+/// Work is a deterministic stand-in for time. One unit takes a few nanoseconds.
+pub type Work = u64;
+
+/// Reading the clock costs as much as a short run, so it is read after this much work.
+const WORK_BETWEEN_LOOKS: Work = 2_000;
+
+pub struct Meter {
+    budget: Budget,
+    start: Instant,
+    runs: u64,
+    work: Work,
+    run_limit: u64,
+    time_limit: Option<Duration>,
+    next_look: Work,
+    cut_short: bool,
+}
+
+impl Meter {
+    pub fn new(budget: Budget) -> Meter {
+        let start = Instant::now();
+        let mut meter =
+            Meter { budget, start, runs: 0, work: 0, run_limit: 0, time_limit: None, next_look: 0, cut_short: false };
+        meter.allow(1.0);
+        meter
+    }
+
+    /// Lets runs go on until this share of the whole budget is used.
+    pub fn allow(&mut self, share: f64) {
+        self.run_limit = self.budget.runs.map_or(u64::MAX, |runs| (runs as f64 * share).ceil() as u64);
+        self.time_limit = self.budget.time.map(|time| time.mul_f64(share));
+        self.next_look = 0;
+    }
+
+    /// Counts one more run, if there is room for it.
+    #[inline]
+    pub fn start_run(&mut self) -> Result<(), Spent> {
+        if self.runs >= self.run_limit || (self.work >= self.next_look && self.is_late()) {
+            self.cut_short = true;
+            return Err(Spent);
+        }
+        self.runs += 1;
+        Ok(())
+    }
+
+    fn is_late(&mut self) -> bool {
+        let late = self.budget.interrupt.load(Ordering::Relaxed) || self.time_left() == Some(Duration::ZERO);
+        if !late {
+            self.next_look = self.work + WORK_BETWEEN_LOOKS;
+        }
+        late
+    }
+
+    /// Whether one long run fits. Ask before it starts, since it cannot be stopped.
+    pub fn has_time_for(&mut self, run: Duration) -> bool {
+        let fits = self.time_left().is_none_or(|left| left > run);
+        self.cut_short |= !fits;
+        fits
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.time_limit.map(|limit| limit.saturating_sub(self.start.elapsed()))
+    }
+
+    #[inline]
+    pub fn charge(&mut self, work: Work) {
+        self.work += work;
+    }
+
+    pub fn work(&self) -> Work {
+        self.work
+    }
+
+    pub fn runs(&self) -> u64 {
+        self.runs
+    }
+
+    /// Whether the budget ended some stage, which could have gone on.
+    pub fn was_cut_short(&self) -> bool {
+        self.cut_short
+    }
+}

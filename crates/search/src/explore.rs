@@ -1,0 +1,263 @@
+//! Gathers inputs that take each decision and check each way: by sampling, then by steering at what sampling missed.
+
+use exec::{Executor, Outcome};
+use ir::{Phase, ProbeId, SecondaryMap};
+use rand::Rng as _;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rustc_hash::FxHashSet;
+
+use crate::admission::admit;
+use crate::{Gauge, Point, Reading, Session, Side, Spent, Work, descend};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    Decisions,
+    /// Decisions, run-time checks and contract clauses.
+    Everything,
+}
+
+/// An input that `requires` admits, and that did something new.
+#[derive(Clone, Debug)]
+pub struct Seed {
+    pub point: Point,
+    /// The cells that can vary and are in use.
+    pub cells: Vec<usize>,
+    pub returned: bool,
+}
+
+/// Searches until nothing new turns up or the current share of the budget ends. The first seeds are those that put a
+/// gauge on a new side, and the rest a sample of the other paths.
+/// It may go on to `last_share` of the budget to find a first input that `requires` admits.
+pub fn explore(session: &mut Session, aim: Aim, last_share: f64) -> Vec<Seed> {
+    let mut explorer = Explorer::new(session, aim);
+    // Whatever was found before the budget ended still stands.
+    if explorer.rounds(session).is_err() && explorer.is_empty() {
+        session.meter.allow(last_share);
+        let _ = explorer.rounds(session);
+    }
+    explorer.seeds.into_iter().chain(explorer.other_paths).collect()
+}
+
+const SAMPLING_WORK: Work = 150_000;
+const STEERING_WORK: Work = 2_000_000;
+const FIRST_ADMISSION_WORK: Work = 20_000_000;
+const RUNS_PER_ATTEMPT: Work = 1_500;
+const MOST_OTHER_PATHS: usize = 256;
+const MOST_REMEMBERED_PATHS: usize = 1 << 16;
+const MOST_STARTS: usize = 16;
+/// A space with no more inputs than this is tried whole.
+const SMALL_SPACE: u64 = 1 << 20;
+const SMALL_SPACE_WORK: Work = 30_000_000;
+
+struct Explorer {
+    aim: Aim,
+    goals: Vec<Goal>,
+    /// The goals of each probe that no returning run has met.
+    watched: SecondaryMap<ProbeId, Vec<usize>>,
+    /// Seeds that reach each probe.
+    starts: SecondaryMap<ProbeId, Vec<usize>>,
+    seeds: Vec<Seed>,
+    other_paths: Vec<Seed>,
+    paths: FxHashSet<u64>,
+}
+
+struct Goal {
+    gauge: Gauge,
+    side: Side,
+    distance: f64,
+    nearest: Point,
+    attempts: u32,
+}
+
+impl Explorer {
+    fn new(session: &Session, aim: Aim) -> Explorer {
+        let (mut goals, mut watched) = (Vec::new(), SecondaryMap::<ProbeId, Vec<usize>>::new());
+        for (id, probe) in session.program.probes.iter().filter(|(_, probe)| aim == Aim::Everything || probe.decides) {
+            for (gauge, sides) in Gauge::of(id, probe) {
+                for &side in sides {
+                    watched[id].push(goals.len());
+                    goals.push(Goal { gauge, side, distance: f64::INFINITY, nearest: Vec::new(), attempts: 0 });
+                }
+            }
+        }
+        let (starts, paths) = (SecondaryMap::new(), FxHashSet::default());
+        Explorer { aim, goals, watched, starts, seeds: Vec::new(), other_paths: Vec::new(), paths }
+    }
+
+    fn rounds(&mut self, session: &mut Session) -> Result<(), Spent> {
+        let patience = if self.aim == Aim::Everything { 8 } else { 4 };
+        let mut quiet = 0;
+        while quiet < patience {
+            let known = (self.seeds.len(), session.sighting_count());
+            self.sample(session)?;
+            if self.is_empty() {
+                return Ok(());
+            }
+            session.look_at_slow_runs()?;
+            let is_caught_up = self.steer(session, patience)?;
+            quiet =
+                if known != (self.seeds.len(), session.sighting_count()) { 0 } else { quiet + u32::from(is_caught_up) };
+        }
+        if self.aim == Aim::Everything { sweep(session) } else { Ok(()) }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.seeds.is_empty() && self.other_paths.is_empty()
+    }
+
+    fn sample(&mut self, session: &mut Session) -> Result<(), Spent> {
+        let (space, start) = (session.space(), session.meter.work());
+        let (mut point, mut mending, mut count) = (Point::new(), 0, 0u64);
+        let most = space.count_up_to(SMALL_SPACE).map_or(u64::MAX, |inputs| 8 * inputs);
+        loop {
+            let used = session.meter.work() - start;
+            let allowed = if self.is_empty() { FIRST_ADMISSION_WORK } else { SAMPLING_WORK };
+            if (used > allowed && count >= 32) || count >= most {
+                return Ok(());
+            }
+            count += 1;
+            let pool = if session.rng.random() { &self.seeds } else { &self.other_paths };
+            match pool.choose(&mut session.rng).filter(|_| count % 2 == 0) {
+                Some(seed) => {
+                    point.clone_from(&seed.point);
+                    space.mutate(&mut session.rng, &mut point, &seed.cells);
+                }
+                None => space.sample(&mut session.rng, &mut point),
+            }
+            session.meter.charge(4 * point.len() as Work);
+            let mut outcome = session.trace(&point)?;
+            if outcome == Outcome::Rejected && is_thin(session) && mending <= used * 3 / 4 {
+                let before = session.meter.work();
+                if admit(session, &mut point, &[], allowed.max(STEERING_WORK) / 8)? {
+                    outcome = session.trace(&point)?;
+                }
+                mending += session.meter.work() - before;
+            }
+            self.record(session, &point, outcome)?;
+        }
+    }
+
+    /// Makes an attempt at each open goal, the least tried first. False if some had to wait for the next round.
+    fn steer(&mut self, session: &mut Session, most_attempts: u32) -> Result<bool, Spent> {
+        let is_open = |goal: &Goal| goal.distance > 0.0 && goal.distance.is_finite() && goal.attempts < most_attempts;
+        let mut open: Vec<usize> = (0..self.goals.len()).filter(|&goal| is_open(&self.goals[goal])).collect();
+        open.shuffle(&mut session.rng);
+        open.sort_by_key(|&goal| self.goals[goal].attempts);
+        let give_up_at = session.meter.work() + STEERING_WORK;
+        for goal in open {
+            if session.meter.work() > give_up_at {
+                return Ok(self.goals[goal].attempts > 1);
+            }
+            if is_open(&self.goals[goal]) {
+                self.attempt(session, goal)?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn attempt(&mut self, session: &mut Session, goal: usize) -> Result<(), Spent> {
+        let Goal { gauge, side, attempts, ref nearest, .. } = self.goals[goal];
+        let mut start = nearest.clone();
+        self.goals[goal].attempts += 1;
+        // The nearest input may sit in a local minimum, so two attempts in three start elsewhere.
+        if let Some(&seed) = self.starts[gauge.probe].choose(&mut session.rng).filter(|_| attempts % 3 != 0) {
+            let Seed { point, cells, .. } = &self.seeds[seed];
+            let mut mutant = point.clone();
+            session.space().mutate(&mut session.rng, &mut mutant, cells);
+            let is_reached = session.trace(&mutant)? != Outcome::Rejected
+                && gauge.read(side, session.last().events()).distance.is_finite();
+            start = if is_reached { mutant } else { point.clone() };
+        }
+        let before = session.meter.work();
+        session.trace(&start)?;
+        let work = (RUNS_PER_ATTEMPT * (session.meter.work() - before)).min(STEERING_WORK / 2);
+        let mut cells = session.space().free_cells(&start, session.last().words());
+        cells.shuffle(&mut session.rng);
+        let may_mend = cells.len() > 1 && (attempts % 2 == 1 || is_thin(session));
+        descend(session, start, &cells, work, &mut |session, point, moved| {
+            let mut outcome = session.trace(point)?;
+            if outcome == Outcome::Rejected && may_mend && admit(session, point, moved, work / 32)? {
+                outcome = session.trace(point)?;
+            }
+            let reading = gauge.read(side, session.last().events());
+            self.record(session, point, outcome)?;
+            Ok(if outcome == Outcome::Rejected { Reading::NONE } else { reading })
+        })?;
+        Ok(())
+    }
+
+    /// Learns from the last run, which was a trace of this input.
+    fn record(&mut self, session: &mut Session, point: &Point, outcome: Outcome) -> Result<(), Spent> {
+        if outcome == Outcome::Rejected {
+            return Ok(());
+        }
+        let (returned, mut is_new) = (outcome == Outcome::Returned, false);
+        for event in session.last().events() {
+            self.watched[event.probe].retain(|&index| {
+                let goal = &mut self.goals[index];
+                // Of `requires`, only the edges are goals: its far side is what it rejects.
+                if event.phase == Phase::Setup && goal.side != Side::At {
+                    return true;
+                }
+                let distance = goal.side.read(goal.gauge.margin(event.operands)).distance;
+                let is_settled = distance == 0.0 && returned;
+                is_new |= is_settled || (distance == 0.0 && goal.distance > 0.0);
+                if distance < goal.distance {
+                    goal.distance = distance;
+                    goal.nearest.clone_from(point);
+                }
+                !is_settled
+            });
+        }
+        let is_new_path = self.paths.len() < MOST_REMEMBERED_PATHS && self.paths.insert(session.last().path());
+        if !is_new && !is_new_path {
+            return Ok(());
+        }
+        let seed =
+            Seed { point: point.clone(), cells: session.space().free_cells(point, session.last().words()), returned };
+        if is_new {
+            for event in session.last().events().iter().filter(|event| event.occurrence == 0) {
+                let starts = &mut self.starts[event.probe];
+                if starts.len() == MOST_STARTS {
+                    starts.remove(self.seeds.len() % MOST_STARTS);
+                }
+                starts.push(self.seeds.len());
+            }
+            self.seeds.push(seed);
+            session.sight_thoroughly(point, outcome)?;
+        } else if self.other_paths.len() < MOST_OTHER_PATHS {
+            self.other_paths.push(seed);
+        } else if let Some(slot) = self.other_paths.get_mut(session.rng.random_range(0..self.paths.len())) {
+            *slot = seed;
+        }
+        Ok(())
+    }
+}
+
+/// Whether `requires` rejects so much that sampling alone would starve.
+fn is_thin(session: &Session) -> bool {
+    let tally = &session.tally;
+    tally.rejected > (tally.returned + tally.faulted + tally.out_of_steps) / 2
+}
+
+/// Many quick runs with no trace, for failures that no gauge leads to. A small space is tried whole.
+fn sweep(session: &mut Session) -> Result<(), Spent> {
+    let (space, start) = (session.space(), session.meter.work());
+    if let Some(count) = space.count_up_to(SMALL_SPACE) {
+        // A stride that is prime and above the count visits every input, and spreads an unfinished sweep evenly.
+        for number in (0..count).map(|k| k * 2_654_435_761 % count) {
+            if session.meter.work() - start > SMALL_SPACE_WORK {
+                break;
+            }
+            session.run(&space.nth(number))?;
+        }
+        return Ok(());
+    }
+    let mut point = Point::new();
+    while session.meter.work() - start < STEERING_WORK {
+        space.sample(&mut session.rng, &mut point);
+        session.meter.charge(4 * point.len() as Work);
+        session.run(&point)?;
+    }
+    Ok(())
+}

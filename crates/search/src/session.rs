@@ -1,0 +1,214 @@
+//! Runs one subject within one budget.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use exec::{Executor, Interpreter, Jit, Limits, Outcome, Probing, Step, Stop};
+use ir::{Loc, Phase, ProbeId, Program};
+use rand::SeedableRng;
+use subject::Subject;
+
+use crate::failure::Sightings;
+use crate::slow::{FIRST_STEP_LIMIT, SlowRuns};
+use crate::{Budget, Meter, Rng, Space, Spent, Work};
+
+pub struct Session<'a> {
+    pub subject: &'a Subject,
+    /// The subject's program, with probes.
+    pub program: Arc<Program>,
+    pub meter: Meter,
+    pub rng: Rng,
+    pub tally: Tally,
+    /// What one run of the search may take. Slower ones are looked at apart.
+    pub(crate) step_limit: u64,
+    /// Present if failures are wanted.
+    pub(crate) sightings: Option<Sightings>,
+    pub(crate) slow: SlowRuns,
+    space: Rc<Space>,
+    plain: Jit,
+    /// Compiled on first use.
+    traced: Option<Jit>,
+    interpreter: Interpreter,
+    last: Probing,
+}
+
+/// How the runs so far ended.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub returned: u64,
+    pub rejected: u64,
+    pub faulted: u64,
+    pub out_of_steps: u64,
+    pub last_rejection: Option<Stop>,
+    pub first_unsupported: Option<Stop>,
+    pub first_exhausted: Option<Stop>,
+}
+
+const EVENTS_PER_PROBE: u32 = 16;
+/// How many times slower than compiled code the interpreter is, roughly.
+const INTERPRETER_COST: Work = 50;
+
+impl<'a> Session<'a> {
+    pub fn new(subject: &'a Subject, budget: Budget) -> Result<Session<'a>, String> {
+        let rng = Rng::seed_from_u64(budget.seed);
+        let meter = Meter::new(budget);
+        let mut program = subject.program.clone();
+        passes::add_probes(&mut program);
+        let program = Arc::new(program);
+        Ok(Session {
+            plain: Jit::compile(program.clone(), subject.entry, subject.word_count, Probing::Path)?,
+            traced: None,
+            interpreter: Interpreter::new(program.clone(), subject.entry, subject.word_count),
+            last: Probing::Path,
+            space: Rc::new(Space::new(subject)),
+            subject,
+            program,
+            meter,
+            rng,
+            tally: Tally::default(),
+            step_limit: FIRST_STEP_LIMIT,
+            sightings: None,
+            slow: SlowRuns::default(),
+        })
+    }
+
+    /// From now on, keeps the failures that any run meets.
+    pub fn watch_for_failures(&mut self) {
+        self.sightings = Some(Sightings::new(self.subject));
+    }
+
+    pub fn space(&self) -> Rc<Space> {
+        self.space.clone()
+    }
+
+    /// The executor of the last `run` or `trace`.
+    pub fn last(&self) -> &Jit {
+        match (self.last, &self.traced) {
+            (Probing::Trace, Some(traced)) => traced,
+            _ => &self.plain,
+        }
+    }
+
+    /// Runs an input, recording its path.
+    pub fn run(&mut self, point: &[u64]) -> Result<Outcome, Spent> {
+        self.execute(point, Probing::Path, Limits { steps: self.step_limit, events_per_probe: 0 })
+    }
+
+    pub fn run_for(&mut self, point: &[u64], steps: u64) -> Result<Outcome, Spent> {
+        self.execute(point, Probing::Path, Limits { steps, events_per_probe: 0 })
+    }
+
+    /// Runs an input, recording its path and the first and last events of each probe.
+    pub fn trace(&mut self, point: &[u64]) -> Result<Outcome, Spent> {
+        self.trace_deep(point, EVENTS_PER_PROBE)
+    }
+
+    pub fn trace_deep(&mut self, point: &[u64], events_per_probe: u32) -> Result<Outcome, Spent> {
+        self.execute(point, Probing::Trace, Limits { steps: self.step_limit, events_per_probe })
+    }
+
+    /// Lets every later run take this many steps.
+    pub fn raise_step_limit(&mut self, steps: u64) {
+        self.step_limit = self.step_limit.max(steps);
+    }
+
+    #[inline]
+    fn execute(&mut self, point: &[u64], probing: Probing, limits: Limits) -> Result<Outcome, Spent> {
+        self.meter.start_run()?;
+        if probing == Probing::Trace && self.traced.is_none() {
+            self.compile_traced()?;
+        }
+        let jit = match (probing, &mut self.traced) {
+            (Probing::Trace, Some(traced)) => traced,
+            _ => &mut self.plain,
+        };
+        jit.set_limits(limits);
+        let mut outcome = jit.run(point);
+        self.meter.charge(8 + point.len() as Work / 4 + jit.steps() + 2 * jit.events().len() as Work);
+        self.last = probing;
+        if outcome == Outcome::Returned {
+            self.tally.returned += 1;
+        } else {
+            outcome = self.stopped(point, outcome);
+        }
+        if self.sightings.is_some() {
+            self.sight(point, outcome)?;
+        }
+        Ok(outcome)
+    }
+
+    #[cold]
+    fn compile_traced(&mut self) -> Result<(), Spent> {
+        match Jit::compile(self.program.clone(), self.subject.entry, self.subject.word_count, Probing::Trace) {
+            Ok(jit) => self.traced = Some(jit),
+            Err(reason) => {
+                let message = format!("could not be compiled: {reason}");
+                self.tally.first_unsupported.get_or_insert(Stop { message, ..Stop::default() });
+                return Err(Spent);
+            }
+        }
+        Ok(())
+    }
+
+    fn stopped(&mut self, point: &[u64], mut outcome: Outcome) -> Outcome {
+        // An input on which `requires` cannot even be evaluated does not satisfy it.
+        if outcome == Outcome::Faulted && self.last().stop().phase == Phase::Setup {
+            outcome = Outcome::Rejected;
+        }
+        match outcome {
+            Outcome::Returned => {}
+            Outcome::Rejected => {
+                self.tally.rejected += 1;
+                if self.tally.rejected.is_power_of_two() {
+                    self.tally.last_rejection = Some(self.last().stop());
+                }
+            }
+            Outcome::Faulted => self.tally.faulted += 1,
+            Outcome::OutOfSteps => {
+                self.tally.out_of_steps += 1;
+                self.keep_slow_run(point);
+            }
+            Outcome::Exhausted if self.tally.first_exhausted.is_none() => {
+                self.tally.first_exhausted = Some(self.last().stop());
+            }
+            Outcome::Unsupported if self.tally.first_unsupported.is_none() => {
+                self.tally.first_unsupported = Some(self.last().stop());
+            }
+            Outcome::Exhausted | Outcome::Unsupported => {}
+        }
+        outcome
+    }
+
+    /// Runs an input on the reference interpreter, for as many steps as the last run took.
+    pub(crate) fn interpret(
+        &mut self,
+        point: &[u64],
+        observer: &mut dyn FnMut(&mut Step),
+    ) -> Result<(Outcome, &Interpreter), Spent> {
+        self.meter.start_run()?;
+        let steps = self.last().steps() + self.step_limit;
+        self.interpreter.set_limits(Limits { steps, events_per_probe: 0 });
+        let outcome = self.interpreter.run_observed(point, observer);
+        self.meter.charge(INTERPRETER_COST * (8 + self.interpreter.steps()));
+        Ok((outcome, &self.interpreter))
+    }
+
+    /// Where to show one passage through a probe: in a library, that is the user's call that led there.
+    pub fn locate(&mut self, point: &[u64], probe: ProbeId, occurrence: u32) -> Result<Loc, Spent> {
+        let at = self.program.blame([self.program.probes[probe].at]);
+        let sources = &self.program.sources;
+        if sources.location(at).is_some_and(|location| sources.files[location.file].is_users && location.line > 0) {
+            return Ok(at);
+        }
+        let (mut seen, mut stack) = (0, vec![at]);
+        self.interpret(point, &mut |step| {
+            if matches!(step.inst.op, ir::Op::Probe { probe: id, .. } if id == probe) {
+                if seen == occurrence {
+                    stack = step.stack();
+                }
+                seen += 1;
+            }
+        })?;
+        Ok(self.program.blame(stack.into_iter().chain([self.subject.at])))
+    }
+}
