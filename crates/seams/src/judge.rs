@@ -1,0 +1,237 @@
+//! Tells a jump from a steep slope, a cusp and rounding noise, by what the output does around the boundary.
+
+use exec::{Executor, Outcome};
+use ir::ProbeKind;
+use search::{Domain, Ordinal, Point, Session, Spent};
+use subject::Leaf;
+
+use crate::boundary::{Decision, Shore};
+use crate::gap::{Gap, rounding};
+use crate::zoom::zoom;
+
+/// A jump is this many times larger than any change that the output makes without crossing the boundary.
+const CONTRAST: f64 = 16.0;
+/// The surroundings of an input, as a share of it.
+const WINDOW: f64 = 0.01;
+/// An input this much smaller than an ordinary one has the surroundings of zero.
+const NEAR_ZERO: f64 = 1e-9;
+const CHANGES: usize = 8;
+const MOST_OTHER_CELLS: usize = 32;
+
+/// The relative size of the gap, if it is a jump.
+pub fn judge(
+    session: &mut Session,
+    shores: &[Shore; 2],
+    cell: usize,
+    decision: Option<Decision>,
+    output: &Leaf,
+    gap: Gap,
+) -> Result<Option<f64>, Spent> {
+    if !output.scalar.is_float() {
+        return Ok(Some(gap.size / gap.magnitude));
+    }
+    // Without a decision, the step is the arithmetic's own rounding, however large cancellation has made it.
+    let Some(decision) = decision else { return Ok(None) };
+    let space = session.space();
+    let domain = &space.domains[cell];
+    let mut others = space.free_cells(&shores[0].point, &shores[0].words);
+    others.retain(|&other| other != cell && space.domains[other].scalar.is_float());
+    others.sort_by_key(|other| other.abs_diff(cell));
+    others.truncate(MOST_OTHER_CELLS);
+    let sides = [(&shores[0], -1), (&shores[1], 1)].map(|(shore, outward)| Side {
+        shore,
+        cell,
+        domain,
+        outward,
+        output,
+        noise_limit: gap.size / CONTRAST,
+    });
+
+    let mut magnitude = gap.magnitude;
+    for side in &sides {
+        magnitude = magnitude.max(side.largest_magnitude(session, &others)?);
+    }
+    if gap.size <= rounding(output.scalar, domain.scalar, magnitude) || is_erratic(session, &sides)? {
+        return Ok(None);
+    }
+    for side in &sides {
+        if side.is_steep(session)? || side.is_steep_across(session, &others)? || side.is_rough(session)? {
+            return Ok(None);
+        }
+    }
+    Ok((!is_misplaced_by_rounding(session, &sides, decision)?).then_some(gap.size / magnitude))
+}
+
+/// Where every step takes another path, as in the sine of a huge number, all steps are large and none is a jump. The two
+/// largest are let off, for the far side of a single wrong point or of a window a few steps wide.
+fn is_erratic(session: &mut Session, sides: &[Side; 2]) -> Result<bool, Spent> {
+    let mut large = 0;
+    for side in sides {
+        let mut previous = Some(side.value());
+        for steps in 1..=CHANGES as Ordinal {
+            let next = side.anywhere(session, side.point_at(steps))?;
+            large += usize::from(previous.zip(next).is_some_and(|(a, b)| (a - b).abs() >= side.noise_limit));
+            previous = next;
+        }
+    }
+    Ok(large > 2)
+}
+
+/// A decision on a coarsely rounded value, such as `x + 1e9 > limit`, falls a little beside where it was meant to. At a
+/// mere bend, that leaves a gap as large as the output's drift over one stair of the rounded value.
+fn is_misplaced_by_rounding(session: &mut Session, sides: &[Side; 2], decision: Decision) -> Result<bool, Spent> {
+    let probe = &session.program.probes[decision.probe];
+    if !probe.ty.is_float() || probe.kind == ProbeKind::Binade {
+        return Ok(false);
+    }
+    let mut stair: Option<Ordinal> = None;
+    for side in sides {
+        let operands = decision.observe(session, &side.shore.point)?.map(|event| event.operands);
+        let width = first_failure(side.reach(window(side.domain, side.ordinal())), |steps| {
+            let Some(point) = side.point_at(steps) else { return Ok(false) };
+            Ok(decision.observe(session, &point)?.map(|event| event.operands) == operands)
+        })?;
+        stair = stair.into_iter().chain(width).min();
+    }
+    for side in sides {
+        let drifted = side.on_path(session, stair.map_or(0, |width| width - 1))?;
+        if drifted.is_some_and(|value| (value - side.value()).abs() >= side.noise_limit) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// One side of the boundary. Steps count away from it.
+struct Side<'a> {
+    shore: &'a Shore,
+    cell: usize,
+    domain: &'a Domain,
+    outward: Ordinal,
+    output: &'a Leaf,
+    /// A change of this size on one path explains the gap.
+    noise_limit: f64,
+}
+
+impl Side<'_> {
+    /// The output's largest magnitude in the surroundings of each input. Against it, noise at a root is small.
+    fn largest_magnitude(&self, session: &mut Session, others: &[usize]) -> Result<f64, Spent> {
+        let (space, mut largest) = (session.space(), 0.0f64);
+        let own = [1.0, 0.6, 0.2].map(|share| (self.cell, share));
+        for (cell, share) in own.into_iter().chain(others.iter().map(|&other| (other, 1.0))) {
+            let (domain, mut point) = (&space.domains[cell], self.shore.point.clone());
+            let here = domain.ordinal(point[cell]);
+            point[cell] = domain.bits(domain.moved(here, self.outward as f64 * share * window(domain, here)));
+            largest = largest.max(self.anywhere(session, Some(point))?.map_or(0.0, f64::abs));
+        }
+        Ok(largest)
+    }
+
+    /// Whether one of the output's next few changes is large. Cancellation makes a staircase, so they may lie far out.
+    fn is_steep(&self, session: &mut Session) -> Result<bool, Spent> {
+        let reach = self.reach(self.domain.value(self.ordinal()).abs().max(self.domain.unit()));
+        let (mut from, mut value) = (0, self.value());
+        for _ in 0..CHANGES {
+            let same = |steps| Ok(self.on_path(session, from + steps)? == Some(value));
+            let Some(steps) = first_failure(reach - from, same)? else { break };
+            let Some(next) = self.on_path(session, from + steps)? else { break };
+            if (next - value).abs() >= self.noise_limit {
+                return Ok(true);
+            }
+            (from, value) = (from + steps, next);
+        }
+        Ok(false)
+    }
+
+    /// Whether one step of another input changes the output as much: the gap is then that input's rounding.
+    fn is_steep_across(&self, session: &mut Session, others: &[usize]) -> Result<bool, Spent> {
+        let space = session.space();
+        for (&cell, step) in others.iter().flat_map(|cell| [(cell, -1), (cell, 1)]) {
+            let (domain, mut point) = (&space.domains[cell], self.shore.point.clone());
+            point[cell] = domain.bits(domain.clamp(domain.ordinal(point[cell]) + step));
+            let value = self.anywhere(session, Some(point))?.filter(|_| session.last().path() == self.shore.path);
+            if value.is_some_and(|value| (value - self.value()).abs() >= self.noise_limit) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the path has a large step of its own nearby: a tooth of the saw that cancellation lays over a slope.
+    fn is_rough(&self, session: &mut Session) -> Result<bool, Spent> {
+        let reach = self.reach(window(self.domain, self.ordinal()));
+        let end = first_failure(reach, |steps| Ok(self.on_path(session, steps)?.is_some()))?;
+        // The path may end in a pole, whose steps say nothing about noise here.
+        let mut span = end.map_or(reach, |end| end / 2);
+        while span > CHANGES as Ordinal {
+            let ends = [self.ordinal(), self.ordinal() + self.outward * span];
+            let step = zoom(session, self.domain, ends, self.noise_limit / 2.0, &mut |session, ordinal| {
+                self.on_path(session, (ordinal - self.ordinal()).abs())
+            })?;
+            if step.is_some_and(|(_, size)| size >= self.noise_limit) {
+                return Ok(true);
+            }
+            span /= 7;
+        }
+        Ok(false)
+    }
+
+    fn ordinal(&self) -> Ordinal {
+        self.domain.ordinal(self.shore.point[self.cell])
+    }
+
+    fn value(&self) -> f64 {
+        self.output.scalar.number(self.shore.words[self.output.index])
+    }
+
+    /// How many steps it takes to go this far, or to the end of the range.
+    fn reach(&self, distance: f64) -> Ordinal {
+        (self.domain.moved(self.ordinal(), self.outward as f64 * distance) - self.ordinal()).abs()
+    }
+
+    fn point_at(&self, steps: Ordinal) -> Option<Point> {
+        let (ordinal, mut point) = (self.ordinal() + self.outward * steps, self.shore.point.clone());
+        point[self.cell] = self.domain.bits(ordinal);
+        self.domain.contains(ordinal).then_some(point)
+    }
+
+    /// The output, if the run returns a finite one.
+    fn anywhere(&self, session: &mut Session, point: Option<Point>) -> Result<Option<f64>, Spent> {
+        let Some(point) = point else { return Ok(None) };
+        let returned = session.run(&point)? == Outcome::Returned;
+        let value = self.output.scalar.number(session.last().words()[self.output.index]);
+        Ok((returned && value.is_finite()).then_some(value))
+    }
+
+    fn on_path(&self, session: &mut Session, steps: Ordinal) -> Result<Option<f64>, Spent> {
+        Ok(self.anywhere(session, self.point_at(steps))?.filter(|_| session.last().path() == self.shore.path))
+    }
+}
+
+/// How far the surroundings of a value go.
+fn window(domain: &Domain, ordinal: Ordinal) -> f64 {
+    let magnitude = domain.value(ordinal).abs();
+    WINDOW * if magnitude < NEAR_ZERO * domain.unit() { domain.unit() } else { magnitude }
+}
+
+/// The first count in `1..=limit` for which `holds` fails, on the assumption that it stays false from there on.
+fn first_failure(
+    limit: Ordinal,
+    mut holds: impl FnMut(Ordinal) -> Result<bool, Spent>,
+) -> Result<Option<Ordinal>, Spent> {
+    let (mut good, mut bad) = (0, 1);
+    loop {
+        if good >= limit {
+            return Ok(None);
+        }
+        if !holds(bad)? {
+            break;
+        }
+        (good, bad) = (bad, (4 * bad).min(limit));
+    }
+    while bad - good > 1 {
+        let middle = good.midpoint(bad);
+        *(if holds(middle)? { &mut good } else { &mut bad }) = middle;
+    }
+    Ok(Some(bad))
+}
