@@ -1,1 +1,13 @@
 //! Internal to seamline: findings as data, and their renderers.
+
+mod model;
+mod snippet;
+mod summary;
+mod text;
+
+pub use model::*;
+pub use text::{Text, figure};
+
+pub fn to_json(report: &Report) -> String {
+    serde_json::to_string_pretty(report).expect("a report has only string keys") + "\n"
+}

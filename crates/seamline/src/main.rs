@@ -1,1 +1,93 @@
-fn main() {}
+//! The command line.
+
+mod analysis;
+mod arguments;
+mod doctor;
+mod findings;
+mod job;
+mod progress;
+mod replay;
+mod selection;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use clap::Parser;
+use ir::Diagnostic;
+use report::{Level, Text};
+
+use crate::analysis::Task;
+use crate::arguments::{Arguments, Format, Subjects, Verb};
+use crate::job::Job;
+
+const FOUND_ERRORS: u8 = 1;
+const COULD_NOT_RUN: u8 = 2;
+
+fn main() -> ExitCode {
+    let status = match Arguments::parse().verb {
+        Verb::Doctor { format } => doctor::examine(format),
+        Verb::Check { subjects, limits } => work(&subjects, Task::Check(limits)),
+        Verb::Seams { subjects, limits } => work(&subjects, Task::Seams(limits)),
+        Verb::Run { subjects, input, neighbor } => work(&subjects, Task::Run { input, neighbor }),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| {
+        complain(&error);
+        COULD_NOT_RUN
+    }))
+}
+
+fn work(subjects: &Subjects, task: Task) -> Result<u8, Diagnostic> {
+    let start = Instant::now();
+    // A panic in seamline skips one function, with the panic's message as the reason.
+    std::panic::set_hook(Box::new(|_| {}));
+    let (report, errors) = Job { subjects, task, interrupt: catch_interrupt() }.run()?;
+    if subjects.format == Format::Json {
+        print(&report::to_json(&report))?;
+    } else if errors.is_empty()
+        || report.functions.iter().any(|function| function.runs > 0) && report.functions.len() > 1
+    {
+        print(&text_for(&std::io::stdout()).report(&report, start.elapsed()))?;
+    }
+    errors.iter().for_each(complain);
+    Ok(match report.count(Level::Error) {
+        _ if !errors.is_empty() => COULD_NOT_RUN,
+        0 if report.interrupted => COULD_NOT_RUN,
+        0 => 0,
+        _ => FOUND_ERRORS,
+    })
+}
+
+/// The first Ctrl-C sets the flag, and the second ends the process.
+fn catch_interrupt() -> Arc<AtomicBool> {
+    let interrupt = Arc::new(AtomicBool::new(false));
+    let flag = interrupt.clone();
+    // Without a handler Ctrl-C merely ends the process, which is no reason not to run.
+    let _ = ctrlc::set_handler(move || {
+        if flag.swap(true, Ordering::Relaxed) {
+            std::process::exit(COULD_NOT_RUN.into());
+        }
+    });
+    interrupt
+}
+
+fn print(text: &str) -> Result<(), Diagnostic> {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::new(format!("cannot write the report: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn complain(error: &Diagnostic) {
+    let text = text_for(&std::io::stderr()).error(&findings::note(error));
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+fn text_for(stream: &impl IsTerminal) -> Text {
+    Text { colour: stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) }
+}

@@ -1,0 +1,138 @@
+//! The report. Its field names are the JSON's, which users rely on.
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// The version of the JSON format. Adding a field does not change it.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub schema: u32,
+    /// The user stopped the run, so some functions were not finished.
+    pub interrupted: bool,
+    pub notes: Vec<Note>,
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Function {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+    /// Why it could not be run, or not on every input.
+    pub skipped: Option<String>,
+    pub runs: u64,
+    /// The budget ended a search that would have gone on.
+    pub cut_short: bool,
+    pub findings: Vec<Finding>,
+    /// What was assumed of the parameters, for want of a clause.
+    pub guesses: Vec<String>,
+    pub notes: Vec<Note>,
+    #[serde(flatten)]
+    pub execution: Option<Execution>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seams: Option<Seams>,
+}
+
+/// What `run` saw.
+#[derive(Clone, Debug, Serialize)]
+pub struct Execution {
+    pub input: Value,
+    pub returned: bool,
+    /// Null unless the function returned a value.
+    pub result: Value,
+    /// Memory behind the parameters, and written globals.
+    pub outputs: serde_json::Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Seams {
+    pub boundaries: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: String,
+    pub level: Level,
+    #[serde(flatten)]
+    pub place: Place,
+    pub message: String,
+    pub input: Value,
+    #[serde(flatten)]
+    pub jump: Option<Jump>,
+    /// For a hang: whether the state provably repeats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<bool>,
+    /// For a broken contract: what the function returned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Value>,
+    /// The calls that led to the place, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<Place>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    /// A shell command that shows it again.
+    pub replay: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Jump {
+    pub neighbor: Value,
+    pub size: f64,
+    /// The size, as a share of the output's largest magnitude nearby.
+    pub relative_size: f64,
+    /// Which output jumps: `result`, or a name such as `state.level`.
+    pub output: String,
+    /// That output at `input`, and at `neighbor`.
+    pub values: [Value; 2],
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    /// In bytes, from 1. 0 if unknown.
+    pub column: u32,
+    /// The text, where `file` is only a label such as `--spec`.
+    #[serde(skip)]
+    pub text: Option<String>,
+}
+
+/// A remark, or an error that stops the job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Note {
+    pub message: String,
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+}
+
+impl Report {
+    /// Each finding with its function, the worst first.
+    pub fn ranked_findings(&self) -> Vec<(&Function, &Finding)> {
+        let mut all: Vec<_> = self.functions.iter().flat_map(|f| f.findings.iter().map(move |one| (f, one))).collect();
+        all.sort_by(|(_, a), (_, b)| a.by_rank(b));
+        all
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        self.functions.iter().flat_map(|function| &function.findings).filter(|finding| finding.level == level).count()
+    }
+}
+
+impl Finding {
+    /// Errors come before warnings, failures before jumps, and relatively large jumps before small ones.
+    pub fn by_rank(&self, other: &Finding) -> std::cmp::Ordering {
+        let weight = |finding: &Finding| finding.jump.as_ref().map_or(f64::INFINITY, |jump| jump.relative_size);
+        self.level.cmp(&other.level).then(weight(other).total_cmp(&weight(self)))
+    }
+}

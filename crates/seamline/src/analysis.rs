@@ -1,0 +1,164 @@
+//! What each verb does with one function.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use exec::{Executor, Outcome, Stop};
+use front::Refusal;
+use ir::Diagnostic;
+use report::{Execution, Function};
+use search::{Aim, Budget, Point, Session};
+use serde_json::Value;
+use subject::Subject;
+
+use crate::arguments::Limits;
+use crate::findings::{note, of_failure, of_jump, place_of};
+use crate::replay::Replay;
+
+pub enum Task {
+    Check(Limits),
+    Seams(Limits),
+    Run { input: Value, neighbor: Option<Value> },
+}
+
+const DEFAULT_TIME: Duration = Duration::from_secs(2);
+
+pub struct Analysis<'a> {
+    pub subject: &'a Subject,
+    pub replay: Replay<'a>,
+    /// Filled in as the work goes on.
+    pub entry: &'a mut Function,
+}
+
+impl Analysis<'_> {
+    pub fn carry_out(mut self, task: &Task, interrupt: Arc<AtomicBool>) -> Result<(), Refusal> {
+        self.entry.notes = self.subject.notes.iter().map(note).collect();
+        self.entry.guesses = self.subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
+        let budget = match task {
+            Task::Check(limits) | Task::Seams(limits) => Budget {
+                time: limits.time.or(limits.runs.is_none().then_some(DEFAULT_TIME)),
+                runs: limits.runs.map(u64::from),
+                seed: limits.seed,
+                interrupt,
+            },
+            Task::Run { .. } => Budget { interrupt, ..Budget::default() },
+        };
+        let mut session = Session::new(self.subject, budget)
+            .map_err(|reason| Refusal::Skipped(format!("it could not be compiled: {reason}")))?;
+        match task {
+            Task::Check(_) => self.check(&mut session),
+            Task::Seams(_) => self.seams(&mut session),
+            Task::Run { input, neighbor } => {
+                self.run(&mut session, input, neighbor.as_ref()).map_err(Refusal::Invalid)?
+            }
+        }
+        self.entry.findings.sort_by(report::Finding::by_rank);
+        self.entry.runs = session.meter.runs();
+        self.entry.cut_short = session.meter.was_cut_short();
+        self.account_for_runs(&session, task)
+    }
+
+    fn check(&mut self, session: &mut Session) {
+        session.watch_for_failures();
+        session.meter.allow(0.35);
+        let seeds = search::explore(session, Aim::Everything, 0.75);
+        self.find_jumps(session, &seeds, 0.75);
+        session.meter.allow(1.0);
+        self.entry
+            .findings
+            .extend(session.failures().iter().map(|failure| of_failure(self.subject, failure, &self.replay)));
+    }
+
+    fn seams(&mut self, session: &mut Session) {
+        session.meter.allow(0.35);
+        let seeds = search::explore(session, Aim::Decisions, 1.0);
+        self.find_jumps(session, &seeds, 1.0);
+        if session.tally.faulted > 0 {
+            let message = format!("`{}` fails on some inputs", self.subject.name);
+            self.entry.notes.push(note(&Diagnostic::new(message).help("`seamline check` shows them")));
+        }
+    }
+
+    fn find_jumps(&mut self, session: &mut Session, seeds: &[search::Seed], share: f64) {
+        let seams = seams::find(session, seeds, share);
+        self.entry.seams = Some(report::Seams { boundaries: seams.boundaries });
+        self.entry.findings.extend(seams.jumps.iter().map(|jump| of_jump(self.subject, jump, &self.replay)));
+    }
+
+    fn run(&mut self, session: &mut Session, input: &Value, neighbor: Option<&Value>) -> Result<(), Diagnostic> {
+        let point = self.run_one(session, input)?;
+        if let Some(neighbor) = neighbor {
+            let execution = self.entry.execution.take();
+            let other = self.run_one(session, neighbor)?;
+            self.entry.execution = execution;
+            let jump = seams::judge_pair(session, &point, &other).map_err(|seams::NotNeighbours| {
+                Diagnostic::new("--neighbor is not next to --input")
+                    .help("the two must differ in one value, by one step of its type")
+            })?;
+            self.entry.findings.extend(jump.map(|jump| of_jump(self.subject, &jump, &self.replay)));
+        }
+        Ok(())
+    }
+
+    fn run_one(&mut self, session: &mut Session, input: &Value) -> Result<Point, Diagnostic> {
+        let subject = self.subject;
+        let point = subject.input_from_json(input)?;
+        let Ok((outcome, failure)) = session.replay(&point) else { return Ok(point) };
+        let words = session.last().words();
+        if outcome == Outcome::Rejected {
+            let error = Diagnostic::new(format!("this input does not satisfy the `requires` of `{}`", subject.name));
+            let clause = subject.program.sources.position(subject.program.blame(session.last().stop().stack));
+            return Err(Diagnostic {
+                position: clause.map(Box::new),
+                ..error.help("choose another input, or widen the clause")
+            });
+        }
+        subject.check_list_lengths(input, words)?;
+        let returned = outcome == Outcome::Returned
+            || outcome == Outcome::Faulted && session.last().stop().phase == ir::Phase::Verdict;
+        let to_json = |shape: &subject::Shape| shape.to_json(words, &point, words);
+        self.entry.execution =
+            matches!(outcome, Outcome::Returned | Outcome::Faulted | Outcome::OutOfSteps).then(|| Execution {
+                input: subject.input_to_json(&point, words),
+                returned,
+                result: subject.result.as_ref().filter(|_| returned).map_or(Value::Null, to_json),
+                outputs: subject
+                    .effects
+                    .iter()
+                    .filter(|_| returned)
+                    .map(|(name, shape)| (name.clone(), to_json(shape)))
+                    .collect(),
+            });
+        self.entry.findings.extend(failure.map(|failure| of_failure(subject, &failure, &self.replay)));
+        Ok(point)
+    }
+
+    /// A function whose inputs could not all be run must not pass for a clean one.
+    fn account_for_runs(&mut self, session: &Session, task: &Task) -> Result<(), Refusal> {
+        let (tally, subject) = (&session.tally, self.subject);
+        let at = |stop: &Stop| {
+            let place = place_of(subject, subject.program.blame(stop.stack.iter().copied()));
+            format!("{}:{}", place.file, place.line)
+        };
+        let reason = |stop: &Stop| format!("it {}, at {}", stop.message, at(stop));
+        let has_result = tally.returned > 0
+            || !self.entry.findings.is_empty()
+            || (tally.faulted > 0 && !matches!(task, Task::Seams(_)));
+        let skipped = match (&tally.first_unsupported, &tally.first_exhausted, &tally.last_rejection) {
+            (Some(stop), ..) => reason(stop),
+            (_, Some(stop), _) if has_result => {
+                let message = format!("some inputs of `{}` were left out: {}", subject.name, reason(stop));
+                self.entry.notes.push(note(&Diagnostic::new(message)));
+                return Ok(());
+            }
+            _ if has_result || self.entry.execution.is_some() => return Ok(()),
+            (_, Some(stop), _) => reason(stop),
+            _ if tally.faulted > 0 => "it failed on every input tried, as `seamline check` shows".to_owned(),
+            _ if tally.out_of_steps > 0 => "no run ended within the budget".to_owned(),
+            (.., Some(stop)) => format!("no input was found that satisfies the `requires` at {}", at(stop)),
+            _ => "the budget ended before the first run".to_owned(),
+        };
+        Err(Refusal::Skipped(skipped))
+    }
+}

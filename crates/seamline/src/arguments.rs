@@ -1,0 +1,162 @@
+//! The commands and their options.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use front::Source;
+use ir::Position;
+use serde_json::Value;
+
+#[derive(Parser)]
+#[command(
+    name = "seamline",
+    version,
+    about,
+    after_help = "Exit status: 0, no error found. 1, at least one. 2, the job could not be done."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Find run-time errors, broken contracts and jumps
+    Check {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Find where the output jumps
+    Seams {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Run one input, with every check; replays any finding
+    Run {
+        #[command(flatten)]
+        subjects: Subjects,
+        /// The parameters by name, such as '{"x": 0.5}'
+        #[arg(long, value_name = "JSON", value_parser = json_object, default_value = "{}")]
+        input: Value,
+        /// An adjacent input: tells whether the output jumps between the two
+        #[arg(long, value_name = "JSON", value_parser = json_object)]
+        neighbor: Option<Value>,
+    },
+    /// Say which compilers and solvers were found, and how to get the rest
+    Doctor {
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+}
+
+#[derive(Args)]
+pub struct Subjects {
+    /// C files, headers, or folders with or without compile_commands.json
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Choose functions, as NAME or FILE:NAME with * and ?; may be repeated
+    #[arg(short, long = "function", value_name = "GLOB")]
+    pub functions: Vec<String>,
+    /// More contract clauses, such as 'requires x > 0; continuous;'
+    #[arg(long, value_name = "CLAUSES")]
+    pub spec: Vec<String>,
+    /// Short for a `requires`; either end may be left out
+    #[arg(long, value_name = "x=0..1", value_parser = range)]
+    pub range: Vec<Range>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// How many functions to work on at once [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Flags for the compiler
+    #[arg(last = true, value_name = "COMPILER FLAGS")]
+    pub compiler_flags: Vec<String>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Limits {
+    /// Most time for one function [default: 2, or none with --runs]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time: Option<Duration>,
+    /// Most executions of one function; without --time, the results then depend on the seed alone
+    #[arg(long, value_name = "N")]
+    pub runs: Option<NonZeroU64>,
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone)]
+pub struct Range {
+    pub as_written: String,
+    clause: String,
+}
+
+impl Subjects {
+    /// The clauses from the command line.
+    pub fn clauses(&self) -> Vec<Source> {
+        let source = |label: &str, text: &String| Source {
+            text: text.clone(),
+            position: Position { path: label.into(), line: 1, column: 1, text: Some(text.clone()) },
+        };
+        let ranges = self.range.iter().map(|range| source("--range", &range.clause));
+        ranges.chain(self.spec.iter().map(|spec| source("--spec", spec))).collect()
+    }
+}
+
+fn range(text: &str) -> Result<Range, String> {
+    let parts = text.split_once('=').and_then(|(name, ends)| Some((name.trim(), ends.split_once("..")?)));
+    let Some((name, (low, high))) = parts.filter(|(name, _)| !name.is_empty()) else {
+        return Err("write it as NAME=LOW..HIGH, such as x=0..1".to_owned());
+    };
+    if high.starts_with('.') {
+        return Err("three dots are ambiguous: write 0.5 for .5, and 1.0 for 1.".to_owned());
+    }
+    let clause = match (low.trim(), high.trim_start_matches('=').trim()) {
+        ("", "") => return Err("give at least one end, such as x=0..".to_owned()),
+        ("", high) => format!("requires {name} <= {high};"),
+        (low, "") => format!("requires {low} <= {name};"),
+        (low, high) => format!("requires {low} <= {name} <= {high};"),
+    };
+    Ok(Range { as_written: text.to_owned(), clause })
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (f64::MIN_POSITIVE..1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a positive number of seconds, such as 0.5".to_owned())
+}
+
+fn json_object(text: &str) -> Result<Value, String> {
+    let hint = r#"write the parameters by name, such as '{"x": 0.5}'"#;
+    match serde_json::from_str(text) {
+        Ok(object @ Value::Object(_)) => Ok(object),
+        Ok(_) => Err(hint.to_owned()),
+        Err(error) => Err(format!("{error}; {hint}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_become_clauses() {
+        let clause = |text| range(text).map(|range| range.clause);
+        assert_eq!(clause("x=-1.5..2e3").unwrap(), "requires -1.5 <= x <= 2e3;");
+        assert_eq!(clause("s.gain = 0..=1").unwrap(), "requires 0 <= s.gain <= 1;");
+        assert_eq!(clause("n=..9").unwrap(), "requires n <= 9;");
+        assert!(["x", "x=1", "=0..1", "x=..", "x=1...5"].into_iter().all(|text| clause(text).is_err()));
+    }
+}

@@ -1,0 +1,69 @@
+//! Says which tools were found, and how to get the rest.
+
+use std::process::Command;
+
+use ir::Diagnostic;
+use serde_json::{Value, json};
+
+use crate::arguments::Format;
+use crate::{COULD_NOT_RUN, print};
+
+struct Tool {
+    name: &'static str,
+    purpose: &'static str,
+    /// The path and version of each that was found, the one in use first.
+    found: Vec<(String, String)>,
+    install: &'static str,
+}
+
+pub fn examine(format: Format) -> Result<u8, Diagnostic> {
+    let compilers = front::compilers().into_iter().map(|clang| (clang.path.display().to_string(), clang.version));
+    let tools = [
+        Tool {
+            name: "clang",
+            purpose: "compiles C",
+            found: compilers.collect(),
+            install: "sudo apt-get install clang, or name one in SEAMLINE_CLANG",
+        },
+        Tool {
+            name: "z3",
+            purpose: "a solver, which no command needs yet",
+            found: on_path("z3"),
+            install: "sudo apt-get install z3",
+        },
+    ];
+    let cache = front::cache_folder().map(|folder| folder.display().to_string());
+    print(&match format {
+        Format::Json => format!(
+            "{:#}\n",
+            json!({"schema": report::SCHEMA, "tools": tools.iter().map(to_json).collect::<Value>(), "cache": cache})
+        ),
+        Format::Text => {
+            let cache = cache.unwrap_or_else(|| "none; name a folder in SEAMLINE_CACHE".to_owned());
+            format!("{}cache: {cache}\n", tools.iter().map(to_text).collect::<String>())
+        }
+    })?;
+    Ok(if tools[0].found.is_empty() { COULD_NOT_RUN } else { 0 })
+}
+
+fn on_path(program: &str) -> Vec<(String, String)> {
+    let output = Command::new(program).arg("--version").output().ok().filter(|output| output.status.success());
+    let version = output.and_then(|output| Some(String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned()));
+    version.map(|version| (program.to_owned(), version)).into_iter().collect()
+}
+
+fn to_text(tool: &Tool) -> String {
+    let mut text = format!("{} ({})\n", tool.name, tool.purpose);
+    for (index, (path, version)) in tool.found.iter().enumerate() {
+        text += &format!("  {} {path}: {version}\n", if index == 0 { "using" } else { "also " });
+    }
+    if tool.found.is_empty() {
+        text += &format!("  not found; to get it: {}\n", tool.install);
+    }
+    text
+}
+
+fn to_json(tool: &Tool) -> Value {
+    let found: Value = tool.found.iter().map(|(path, version)| json!({"path": path, "version": version})).collect();
+    json!({"name": tool.name, "purpose": tool.purpose, "found": found, "install": tool.install})
+}

@@ -1,0 +1,98 @@
+//! Turns what the methods found into the report's terms.
+
+use std::path::Path;
+
+use ir::{Diagnostic, FaultKind, Loc, Position};
+use report::{Finding, Level, Note, Place, figure};
+use seams::Jump;
+use search::Failure;
+use subject::Subject;
+
+use crate::replay::Replay;
+
+pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Finding {
+    let input = subject.input_to_json(&failure.input, &failure.words);
+    let result = subject.result.as_ref().filter(|_| failure.has_outputs);
+    let help = match (failure.guess, failure.kind) {
+        (Some(guess), _) => {
+            let guess = &subject.guesses[guess];
+            Some(format!(
+                "this rests on a guess, that {}; give the real extent, as in `{}`",
+                guess.statement, guess.clause
+            ))
+        }
+        (None, FaultKind::Nan | FaultKind::Hang) if !failure.is_error => Some(format!(
+            "if this is intended, narrow the `requires` or add `allow {} \"reason\";`",
+            failure.kind.name()
+        )),
+        _ => None,
+    };
+    Finding {
+        kind: failure.kind.name().to_owned(),
+        level: level(failure.is_error),
+        place: place_of(subject, failure.at),
+        message: failure.message.clone(),
+        replay: replay.command(&input, None),
+        input,
+        jump: None,
+        repeats: (failure.kind == FaultKind::Hang).then_some(failure.is_error),
+        result: result.map(|shape| shape.to_json(&failure.words, &failure.input, &failure.words)),
+        callers: failure.callers.iter().map(|&at| place_of(subject, at)).collect(),
+        help,
+    }
+}
+
+pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
+    let [input, neighbor] = [0, 1].map(|side| subject.input_to_json(&jump.inputs[side], &jump.words[side]));
+    let what = match jump.output.name.as_str() {
+        "result" => format!("`{}`", subject.name),
+        output => format!("in `{}`, `{output}`", subject.name),
+    };
+    let mut leaves = subject.inputs.iter().flat_map(|(name, shape)| shape.leaves(name));
+    let axis =
+        leaves.find(|leaf| leaf.index == jump.cell).map_or(String::new(), |leaf| format!(" along `{}`", leaf.name));
+    let breach = if subject.continuity.required { ", but must be continuous" } else { "" };
+    Finding {
+        kind: FaultKind::Jump.name().to_owned(),
+        level: level(subject.continuity.required),
+        place: place_of(subject, jump.at),
+        message: format!("{what} jumps by {}{axis}{breach}", figure(jump.size)),
+        replay: replay.command(&input, Some(&neighbor)),
+        input,
+        jump: Some(report::Jump {
+            neighbor,
+            size: jump.size,
+            relative_size: jump.relative_size,
+            output: jump.output.name.clone(),
+            values: jump.words.each_ref().map(|words| jump.output.scalar.to_json(words[jump.output.index])),
+        }),
+        repeats: None,
+        result: None,
+        callers: Vec::new(),
+        help: None,
+    }
+}
+
+pub fn note(diagnostic: &Diagnostic) -> Note {
+    let Diagnostic { message, position, help } = diagnostic.clone();
+    Note { message, place: position.map(|position| place(*position)), help }
+}
+
+pub fn place_of(subject: &Subject, at: Loc) -> Place {
+    let sources = &subject.program.sources;
+    sources.position(at).or_else(|| sources.position(subject.at)).map(place).unwrap_or_default()
+}
+
+/// Relative to the working directory, if it is inside it.
+pub fn shown_path(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+fn place(Position { path, line, column, text }: Position) -> Place {
+    Place { file: shown_path(&path), line, column, text }
+}
+
+fn level(is_error: bool) -> Level {
+    if is_error { Level::Error } else { Level::Warning }
+}

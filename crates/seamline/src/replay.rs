@@ -1,0 +1,48 @@
+//! The shell command that shows a finding again.
+
+use serde_json::Value;
+
+use crate::arguments::Subjects;
+
+pub struct Replay<'a> {
+    pub subjects: &'a Subjects,
+    /// Chooses the one function.
+    pub pattern: String,
+}
+
+impl Replay<'_> {
+    pub fn command(&self, input: &Value, neighbor: Option<&Value>) -> String {
+        let Subjects { paths, spec, range, compiler_flags, .. } = self.subjects;
+        let mut words = vec!["seamline".to_owned(), "run".to_owned()];
+        words.extend(paths.iter().map(|path| path.to_string_lossy().into_owned()));
+        let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
+        option("-f", self.pattern.clone());
+        range.iter().for_each(|range| option("--range", range.as_written.clone()));
+        spec.iter().for_each(|spec| option("--spec", spec.clone()));
+        option("--input", input.to_string());
+        neighbor.into_iter().for_each(|neighbor| option("--neighbor", neighbor.to_string()));
+        if !compiler_flags.is_empty() {
+            words.push("--".to_owned());
+            words.extend(compiler_flags.iter().cloned());
+        }
+        words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// In single quotes throughout, which keeps JSON and clauses readable.
+fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:+,".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_reads_each_word_back() {
+        for word in ["", "a b", "it's", "$(x) `y` \\z \"q\"", "*", "~", "-DX=1", "é\n"] {
+            assert_eq!(shlex::split(&quoted(word)).unwrap(), [word]);
+        }
+    }
+}
