@@ -19,18 +19,19 @@ pub fn add_probes(program: &mut Program) {
 }
 
 /// Where the values of one function come from.
+#[derive(Default)]
 struct Origins {
     /// Computed from data. The others, such as loop counters, follow from the path alone and so decide nothing.
     from_data: SecondaryMap<Value, bool>,
     constant: SecondaryMap<Value, bool>,
     /// A truth value that no comparison produced, such as a `bool` read from memory.
     raw_flag: SecondaryMap<Value, bool>,
+    checked: SecondaryMap<Value, bool>,
 }
 
 impl Origins {
     fn new(function: &Function) -> Origins {
-        let mut origins =
-            Origins { from_data: SecondaryMap::new(), constant: SecondaryMap::new(), raw_flag: SecondaryMap::new() };
+        let mut origins = Origins::default();
         let mut flows_to: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
         let mut pending = function.blocks[Block::ENTRY].parameters.clone();
         for inst in function.insts() {
@@ -38,6 +39,9 @@ impl Origins {
                 inst.op.for_each_operand(|operand| flows_to[operand].extend(&inst.results));
             } else {
                 pending.extend(&inst.results);
+            }
+            if let Op::Check { ok, .. } = inst.op {
+                origins.checked[ok] = true;
             }
             if let [result] = inst.results[..] {
                 origins.constant[result] = matches!(inst.op, Op::Const(_));
@@ -91,6 +95,8 @@ impl Prober<'_> {
 
     fn inst(&mut self, inst: &Inst, result: Value, decides: bool) {
         match inst.op {
+            // The entry's own loops, which copy arrays in and out, have nothing to steer by.
+            Op::Compare(..) if inst.synthetic && !self.origins.from_data[result] && !self.origins.checked[result] => {}
             Op::Compare(predicate, a, b) => self.compare(predicate, [a, b], result, decides),
             Op::Overflows(op, a, b) if self.code.type_of(a).bits() <= 64 => {
                 self.emit(ProbeKind::Overflow(op), decides.then_some(result), [a, b])

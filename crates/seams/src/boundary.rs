@@ -41,16 +41,6 @@ impl Boundary {
         [self.point.clone(), higher]
     }
 
-    /// Runs both sides. None unless both return.
-    pub fn shores(&self, session: &mut Session) -> Result<Option<[Shore; 2]>, Spent> {
-        let [lower, higher] = self.points(session);
-        let mut shore = |point: Point| -> Result<Option<Shore>, Spent> {
-            let returned = session.run(&point)? == Outcome::Returned;
-            Ok(returned.then(|| Shore { point, path: session.last().path(), words: session.last().words().to_vec() }))
-        };
-        Ok(shore(lower)?.zip(shore(higher)?).map(Into::into))
-    }
-
     /// The first decision that differs. A change of sign or exponent is named only if nothing plainer follows from it.
     pub fn decision(&self, session: &mut Session) -> Result<Option<Decision>, Spent> {
         let [lower, higher] = self.points(session);
@@ -66,6 +56,17 @@ impl Boundary {
         Ok(differing
             .min_by_key(is_incidental)
             .map(|event| Decision { probe: event.probe, occurrence: event.occurrence }))
+    }
+}
+
+impl Shore {
+    /// Runs two inputs. None unless both return.
+    pub fn pair(session: &mut Session, [lower, higher]: [Point; 2]) -> Result<Option<[Shore; 2]>, Spent> {
+        let mut shore = |point: Point| -> Result<Option<Shore>, Spent> {
+            let returned = session.run(&point)? == Outcome::Returned;
+            Ok(returned.then(|| Shore { point, path: session.last().path(), words: session.last().words().to_vec() }))
+        };
+        Ok(shore(lower)?.zip(shore(higher)?).map(Into::into))
     }
 }
 

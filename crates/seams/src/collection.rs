@@ -50,10 +50,15 @@ impl Collection {
         let decision = boundary.decision(session)?;
         let at = locate(session, boundary, decision)?;
         let cause = session.program.sources.position(at);
-        let known = self.found.get(&cause).map(|known| (is_ordinary(session, &known.jump.inputs[0]), known.jump.size));
+        let known = self
+            .found
+            .get(&cause)
+            .map(|Found { jump, .. }| (is_ordinary(session, &jump.inputs[0]), jump.size, jump.cell));
         let is_ordinary = is_ordinary(session, &boundary.point);
         let beats = |size: f64, by: f64| known.is_none_or(|known| (is_ordinary, size) > (known.0, by * known.1));
-        for gap in gaps.into_iter().take(MOST_GAPS).filter(|gap| beats(gap.size, 1.002)) {
+        // Of equal jumps the one along the earlier cell wins, so that an array can shrink.
+        let margin = if known.is_some_and(|known| boundary.cell < known.2) { 0.999 } else { 1.002 };
+        for gap in gaps.into_iter().take(MOST_GAPS).filter(|gap| beats(gap.size, margin)) {
             if let Some(jump) = self.judged(session, &shores, boundary.cell, decision, gap)? {
                 self.progress += u64::from(beats(gap.size, 1.5));
                 self.found.insert(cause, Found { jump: Jump { at, ..jump }, decision });
@@ -78,7 +83,7 @@ impl Collection {
 
     /// Both sides and their gaps, if both return and use the same inputs.
     pub fn gaps(&self, session: &mut Session, boundary: &Boundary) -> Result<Option<Crossing>, Spent> {
-        let Some(shores) = boundary.shores(session)? else { return Ok(None) };
+        let Some(shores) = Shore::pair(session, boundary.points(session))? else { return Ok(None) };
         let (space, [lower, higher]) = (session.space(), &shores);
         let axis = space.domains[boundary.cell].scalar;
         let gaps = self.outputs.gaps(session.subject, axis, &lower.point, [&lower.words, &higher.words]);
@@ -113,8 +118,10 @@ impl Collection {
         let line = |jump: &Jump| session.program.sources.location(jump.at).map(|at| (at.file, at.line));
         let mut jumps: Vec<Jump> = Vec::new();
         for Found { jump, .. } in self.found.into_values() {
-            // The two edges of one window, as in `a < x && x < b`, are one cause.
-            let is_twin = |other: &Jump| line(other) == line(&jump) && (other.size / jump.size - 1.0).abs() < 0.01;
+            // The two edges of one window, as in `a < x && x < b`, are one cause. So are those of a single point.
+            let is_alike = |other: &Jump| line(other) == line(&jump) && (other.size / jump.size - 1.0).abs() < 0.01;
+            let touches = |other: &Jump| other.inputs[1] == jump.inputs[0] || other.inputs[0] == jump.inputs[1];
+            let is_twin = |other: &Jump| is_alike(other) || touches(other);
             if !jumps.iter().any(is_twin) {
                 jumps.push(jump);
             }

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use exec::{Executor, Outcome};
 use rand::Rng as _;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use search::{Ordinal, Seed, Session, Spent, Work};
+use subject::Leaf;
 
-use crate::boundary::Boundary;
+use crate::boundary::{Boundary, Shore};
 use crate::collection::Collection;
 use crate::gap::{is_examined, rounding};
 use crate::line::{Feature, Interval, Line};
@@ -48,7 +49,7 @@ pub fn survey(session: &mut Session, collection: &mut Collection, seeds: &[Seed]
             }
             survey.random_line(session, &usable)?;
         }
-        survey.bisect_waiting(session, BATCH_WORK)?;
+        survey.bisect_waiting(session, session.meter.scaled(BATCH_WORK))?;
         survey.zoom_into_waiting(session, BATCH_WORK / 4)?;
         survey.waiting.clear();
         let is_quiet = survey.collection.progress == progress && unvisited.len() <= usable.len() / 2;
@@ -80,8 +81,8 @@ impl Survey<'_> {
         let known = self.seeds.iter().map(|seed| space.ordinal(&seed.point, line.cell)).collect();
         let line = Rc::new(line);
         self.waiting = self.scan(session, &line, known, SAMPLES_ON_THE_ONLY_LINE)?;
-        self.bisect_waiting(session, 6 * BATCH_WORK)?;
-        self.zoom_into_waiting(session, 2 * BATCH_WORK)?;
+        self.bisect_waiting(session, session.meter.scaled(6 * BATCH_WORK))?;
+        self.zoom_into_waiting(session, session.meter.scaled(2 * BATCH_WORK))?;
         self.sweep(session, &line)
     }
 
@@ -204,18 +205,22 @@ impl Survey<'_> {
     fn zoom_into(&mut self, session: &mut Session, line: &Line, ends: [Ordinal; 2]) -> Result<(), Spent> {
         let space = session.space();
         let domain = &space.domains[line.cell];
-        let leaves = &self.collection.outputs.leaves;
-        let leaf = &leaves[session.rng.random_range(0..leaves.len())];
-        let (word, scalar, mut point) = (leaf.index, leaf.scalar, line.base.clone());
+        let points = ends.map(|end| line.point(session, end));
+        let Some(shores) = Shore::pair(session, points)? else { return Ok(()) };
+        let examined = self.collection.outputs.leaves.iter().filter(|leaf| is_examined(leaf.scalar, domain.scalar));
+        let is_worth_it =
+            |leaf: &&Leaf| !leaf.scalar.is_float() || shores[0].words[leaf.index] != shores[1].words[leaf.index];
+        let Some(&Leaf { index: word, scalar, .. }) = examined.filter(is_worth_it).choose(&mut session.rng) else {
+            return Ok(());
+        };
+        let magnitude = scalar.number(shores[0].words[word]).abs();
+        let least = if scalar.is_float() { rounding(scalar, domain.scalar, magnitude) } else { 0.0 };
+        let mut point = line.base.clone();
         let mut curve = |session: &mut Session, ordinal: Ordinal| {
             point[line.cell] = domain.bits(ordinal);
             let returned = session.run(&point)? == Outcome::Returned;
             Ok(Some(scalar.number(session.last().words()[word])).filter(|value| returned && value.is_finite()))
         };
-        let Some(value) = curve(session, ends[0])?.filter(|_| is_examined(scalar, domain.scalar)) else {
-            return Ok(());
-        };
-        let least = if scalar.is_float() { rounding(scalar, domain.scalar, value.abs()) } else { 0.0 };
         if let Some((ordinal, size)) = zoom(session, domain, ends, least, &mut curve)?
             && size > least
         {

@@ -24,6 +24,9 @@ pub type Work = u64;
 /// Reading the clock costs as much as a short run, so it is read after this much work.
 const WORK_BETWEEN_LOOKS: Work = 2_000;
 
+const WORK_OF_A_CHEAP_RUN: Work = 100;
+const MOST_STRETCH: Work = 8;
+
 pub struct Meter {
     budget: Budget,
     start: Instant,
@@ -88,6 +91,11 @@ impl Meter {
 
     pub fn work(&self) -> Work {
         self.work
+    }
+
+    /// Stretches an allowance of work for a subject whose runs are costly, so that it still buys a fair number of them.
+    pub fn scaled(&self, work: Work) -> Work {
+        work * (self.work / self.runs.max(1) / WORK_OF_A_CHEAP_RUN).clamp(1, MOST_STRETCH)
     }
 
     pub fn runs(&self) -> u64 {

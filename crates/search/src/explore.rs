@@ -45,7 +45,9 @@ const RUNS_PER_ATTEMPT: Work = 1_500;
 const MOST_OTHER_PATHS: usize = 256;
 const MOST_REMEMBERED_PATHS: usize = 1 << 16;
 const MOST_STARTS: usize = 16;
-/// A space with no more inputs than this is tried whole.
+/// A space with no more inputs than this is traced whole, in place of a search.
+const TINY_SPACE: u64 = 1 << 12;
+/// One with no more than this is run whole after the search.
 const SMALL_SPACE: u64 = 1 << 20;
 const SMALL_SPACE_WORK: Work = 30_000_000;
 
@@ -85,6 +87,14 @@ impl Explorer {
     }
 
     fn rounds(&mut self, session: &mut Session) -> Result<(), Spent> {
+        let space = session.space();
+        if let Some(count) = space.count_up_to(TINY_SPACE) {
+            for point in spread(count).map(|number| space.nth(number)) {
+                let outcome = session.trace(&point)?;
+                self.record(session, &point, outcome)?;
+            }
+            return session.look_at_slow_runs();
+        }
         let patience = if self.aim == Aim::Everything { 8 } else { 4 };
         let mut quiet = 0;
         while quiet < patience {
@@ -111,7 +121,7 @@ impl Explorer {
         let most = space.count_up_to(SMALL_SPACE).map_or(u64::MAX, |inputs| 8 * inputs);
         loop {
             let used = session.meter.work() - start;
-            let allowed = if self.is_empty() { FIRST_ADMISSION_WORK } else { SAMPLING_WORK };
+            let allowed = if self.is_empty() { FIRST_ADMISSION_WORK } else { session.meter.scaled(SAMPLING_WORK) };
             if (used > allowed && count >= 32) || count >= most {
                 return Ok(());
             }
@@ -244,8 +254,7 @@ fn is_thin(session: &Session) -> bool {
 fn sweep(session: &mut Session) -> Result<(), Spent> {
     let (space, start) = (session.space(), session.meter.work());
     if let Some(count) = space.count_up_to(SMALL_SPACE) {
-        // A stride that is prime and above the count visits every input, and spreads an unfinished sweep evenly.
-        for number in (0..count).map(|k| k * 2_654_435_761 % count) {
+        for number in spread(count) {
             if session.meter.work() - start > SMALL_SPACE_WORK {
                 break;
             }
@@ -260,4 +269,9 @@ fn sweep(session: &mut Session) -> Result<(), Spent> {
         session.run(&point)?;
     }
     Ok(())
+}
+
+/// Each number below `count` once. A prime stride above the count spreads an unfinished sweep evenly.
+fn spread(count: u64) -> impl Iterator<Item = u64> {
+    (0..count).map(move |k| k * 2_654_435_761 % count)
 }
