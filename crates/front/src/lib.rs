@@ -106,5 +106,5 @@ impl Project {
 }
 
 fn internal_error(reason: &str) -> Refusal {
-    Refusal::Skipped(format!("seamline failed to translate it, which is a bug in seamline: {reason}"))
+    Refusal::Skipped(format!("could not be translated, which is a bug in seamline: {reason}"))
 }

@@ -86,6 +86,9 @@ impl Clang {
 
     /// Reads `source` as C, and writes the result to standard output.
     pub fn run(&self, directory: &Path, arguments: &[OsString], source: &Path) -> Result<Output, Diagnostic> {
+        if !directory.is_dir() {
+            return Err(Diagnostic::new(format!("the folder {} has gone", directory.display())));
+        }
         let mut command = Command::new(&self.path);
         command.current_dir(directory).args(arguments).args(ALWAYS).args(["-o", "-", "-x", "c"]).arg(source);
         let output = command.stdin(Stdio::null()).output().map_err(|error| {

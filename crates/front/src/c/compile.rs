@@ -16,7 +16,7 @@ use super::headers::{self, Input, SearchPath};
 use super::plan::Job;
 use super::rewrite::{Rejection, Rewrite};
 use super::unit::{Definition, Index};
-use super::{Tools, flags};
+use super::{Tools, flags, remap};
 use crate::cache::Digest;
 
 pub(super) struct Compiled {
@@ -32,6 +32,8 @@ struct Compilation<'a> {
     job: &'a Job,
     /// The user's files, as far as they are known.
     files: Vec<Arc<Text>>,
+    /// What the last run that succeeded read.
+    inputs: Vec<Input>,
     unused: Unused,
     rejections: Vec<Rejection>,
     refused_flags: Vec<String>,
@@ -60,6 +62,7 @@ pub(super) fn compile(tools: &Tools, job: &Job, key: Digest, source: Arc<Text>) 
         tools,
         job,
         files: vec![source],
+        inputs: Vec::new(),
         unused: if has_intrinsics { Unused::ToBeNamed } else { Unused::All },
         rejections: Vec::new(),
         refused_flags: Vec::new(),
@@ -73,10 +76,10 @@ pub(super) fn compile(tools: &Tools, job: &Job, key: Digest, source: Arc<Text>) 
             continue;
         }
         let search_path = SearchPath::new(job, &run.output.stderr);
-        let (inputs, is_settled) = compilation.inputs(&run.prerequisites, &search_path, start);
-        compilation.learn_headers(&inputs);
+        let is_settled = compilation.read_inputs(&run.prerequisites, &search_path, start);
+        compilation.learn_headers();
         if compilation.rewrite(key) == rewrite {
-            return compilation.finish(run.output.stdout, rewrite, inputs, search_path, is_settled);
+            return compilation.finish(run.output.stdout, rewrite, search_path, is_settled);
         }
     }
 }
@@ -96,7 +99,8 @@ impl Compilation<'_> {
         let fixed = ["-fno-eliminate-unused-debug-types", "-fno-sanitize-ignorelist", "-ferror-limit=0", "-v"];
         arguments.extend(fixed.into_iter().chain(emit_all.then_some("-femit-all-decls")).map(OsString::from));
         arguments.extend(["-MD".into(), "-MT".into(), "unit".into(), "-MF".into(), rule.clone().into()]);
-        arguments.extend(rewrite.flags(scratch.path())?);
+        arguments.extend(rewrite.definitions.iter().map(OsString::from));
+        arguments.extend(remap::flags(&rewrite.copies, scratch.path(), self.job, &self.inputs, &self.tools.files)?);
         let output = self.tools.clang.run(&self.job.directory, &arguments, &self.job.source)?;
         Ok(Run { output, prerequisites: headers::prerequisites(&std::fs::read(rule).unwrap_or_default()) })
     }
@@ -158,11 +162,13 @@ impl Compilation<'_> {
         names.len() < before
     }
 
-    fn inputs(&self, prerequisites: &[PathBuf], search_path: &SearchPath, start: SystemTime) -> (Vec<Input>, bool) {
+    /// Says whether they are settled.
+    fn read_inputs(&mut self, prerequisites: &[PathBuf], search_path: &SearchPath, start: SystemTime) -> bool {
         let (files, source) = (&self.tools.files, &self.files[0]);
         let mut inputs = vec![Input { path: self.job.source.clone(), digest: source.digest, is_users: true }];
         let mut is_settled = !prerequisites.is_empty() && source.unchanged_since(start);
-        for path in prerequisites.iter().skip(1).map(|path| self.job.directory.join(path)) {
+        let paths = prerequisites.iter().map(|path| self.job.directory.join(path));
+        for path in paths.filter(|path| *path != self.job.source) {
             match files.read(&path) {
                 Ok(text) => {
                     is_settled &= text.unchanged_since(start);
@@ -171,11 +177,12 @@ impl Compilation<'_> {
                 Err(_) => is_settled = false,
             }
         }
-        (inputs, is_settled)
+        self.inputs = inputs;
+        is_settled
     }
 
-    fn learn_headers(&mut self, inputs: &[Input]) {
-        for file in headers::users_files(inputs, &self.tools.files) {
+    fn learn_headers(&mut self) {
+        for file in headers::users_files(&self.inputs, &self.tools.files) {
             if !self.files.iter().any(|known| Arc::ptr_eq(known, &file)) {
                 self.files.push(file);
             }
@@ -192,7 +199,6 @@ impl Compilation<'_> {
         self,
         text: Vec<u8>,
         rewrite: Rewrite,
-        inputs: Vec<Input>,
         search_path: SearchPath,
         is_settled: bool,
     ) -> Result<Compiled, Diagnostic> {
@@ -209,8 +215,8 @@ impl Compilation<'_> {
         };
         let index = Index {
             definitions: module.definitions().into_iter().filter_map(indexed).collect(),
-            rivals: search_path.rivals(&inputs, self.tools),
-            inputs,
+            rivals: search_path.rivals(&self.inputs, self.tools),
+            inputs: self.inputs,
             search_path,
             markers: rewrite.markers,
             rejections: self.rejections,

@@ -24,6 +24,9 @@ const SYNONYMS: &[(&str, &str)] = &[
 
 const KEPT: &[&str] = &["-ansi", "-nostdinc", "-nostdlibinc", "-nobuiltininc", "-pthread", "-trigraphs", "-undef"];
 
+/// Prefixes of the flags that start with `-m` but say nothing of the target.
+const NOT_FOR_THE_MACHINE: &str = "-mllvm -module -migrate -multi";
+
 /// What follows `-f` or `-fno-`, as prefixes, in flags that change meaning.
 const MEANINGFUL_FEATURES: &str = "wrapv strict-overflow freestanding hosted builtin signed-char unsigned-char \
     short-enums short-wchar pack-struct common gnu89-inline gnu-keywords asm ms-extensions ms-compatibility declspec \
@@ -82,7 +85,7 @@ impl Flags {
         if word == "-Ofast" || feature.is_some_and(|feature| listed(FAST_MATH_FEATURES, feature)) {
             self.fast_math.insert(word.to_owned());
         } else if KEPT.contains(&word)
-            || word.starts_with("-m")
+            || word.starts_with("-m") && !listed(NOT_FOR_THE_MACHINE, word)
             || either_way.is_some_and(|feature| listed(MEANINGFUL_FEATURES, feature))
         {
             self.kept.push(word.to_owned());
@@ -126,12 +129,19 @@ fn with_value(flag: &str, value: &str, directory: &Path) -> String {
     }
 }
 
+/// Whether signed arithmetic wraps.
+pub(super) fn wraps(flags: &[String]) -> bool {
+    flags.iter().rev().find_map(|flag| match flag.as_str() {
+        "-fwrapv" | "-fno-strict-overflow" => Some(true),
+        "-fno-wrapv" | "-fstrict-overflow" => Some(false),
+        _ => None,
+    }) == Some(true)
+}
+
 /// The checks that clang is to make explicit.
 pub(super) fn sanitizers(flags: &[String]) -> [&'static str; 2] {
-    let last = |on: &str, off: &str| flags.iter().rev().find(|flag| *flag == on || *flag == off).map(|flag| flag == on);
-    let wraps = last("-fwrapv", "-fno-wrapv").or(last("-fno-strict-overflow", "-fstrict-overflow")) == Some(true);
     // Versions of clang differ in which checks `-fwrapv` turns off, so they are not asked for.
-    let checks = if wraps {
+    let checks = if wraps(flags) {
         "-fsanitize=shift-exponent,array-bounds,float-cast-overflow,integer-divide-by-zero"
     } else {
         "-fsanitize=signed-integer-overflow,shift,array-bounds,float-cast-overflow,integer-divide-by-zero"
@@ -179,10 +189,11 @@ mod tests {
     fn the_rest_is_dropped() {
         let flags = sorted(
             "-c -o -Dx.o -MD -MF a.d -O2 -g3 -Wall -Werror -flto=thin -fplugin=p.so -Xclang -load -Xclang p.so -mllvm -x \
-             -fsanitize=address -save-temps -fPIC -ffast-math -Ofast -fno-fast-math -fconserve-stack --zork -I",
+             -fsanitize=address -save-temps -fPIC -ffast-math -Ofast -fno-fast-math -fconserve-stack --zork \
+             -module-dependency-dir out -I",
         );
         assert_eq!(flags.kept, [""; 0]);
         assert_eq!(Vec::from_iter(flags.fast_math), ["-Ofast", "-ffast-math"]);
-        assert_eq!(Vec::from_iter(flags.unknown), ["--zork", "-I", "-fconserve-stack"]);
+        assert_eq!(Vec::from_iter(flags.unknown), ["--zork", "-I", "-fconserve-stack", "-module-dependency-dir"]);
     }
 }

@@ -11,7 +11,7 @@ use subject::Subject;
 
 use super::attach::Mention;
 use super::scope::Linking;
-use super::{DefinitionId, Sources, annotation, prelude};
+use super::{DefinitionId, Sources, annotation, flags, prelude};
 
 impl Sources {
     pub fn subject(
@@ -121,6 +121,10 @@ impl Library for Modules<'_> {
             return in_prelude();
         }
         self.sources.means(symbol, from).map(|id| id.unit).or_else(in_prelude)
+    }
+
+    fn wraps(&self, module: usize) -> bool {
+        self.sources.units.get(module).is_none_or(|unit| flags::wraps(&unit.job.flags))
     }
 
     fn is_users(&self, path: &Path) -> bool {

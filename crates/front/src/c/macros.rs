@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Tools;
 use super::files::Text;
 use super::outline::Region;
+use super::remap::{self, Replacement};
 use super::unit::Unit;
 
 /// Each macro's replacement, in the form of `contract::Binding::Macro`. None if clang failed.
@@ -40,11 +41,16 @@ impl Unit {
     fn list_macros(&self, tools: &Tools) -> Option<Vec<u8>> {
         let start = SystemTime::now();
         let scratch = super::scratch_folder().ok()?;
-        let copies: Vec<_> = self.files.iter().map(|file| (file.path.clone(), with_witnesses(file))).collect();
+        let copies: Vec<_> = self
+            .files
+            .iter()
+            .filter(|file| !file.outline().branches.is_empty())
+            .map(|file| with_witnesses(file))
+            .collect();
         let mut arguments = self.job.flags_without(&self.index.refused_flags);
         arguments
             .extend(["-E", "-dM"].into_iter().chain(super::flags::sanitizers(&self.job.flags)).map(OsString::from));
-        arguments.extend(super::rewrite::remap(&copies, scratch.path()).ok()?);
+        arguments.extend(remap::flags(&copies, scratch.path(), &self.job, &self.index.inputs, &tools.files).ok()?);
         let output = tools.clang.run(&self.job.directory, &arguments, &self.job.source).ok()?;
         if output.succeeded && self.files.iter().all(|file| file.unchanged_since(start)) {
             tools.cache.put(self.key_for("macros"), &output.stdout);
@@ -54,14 +60,14 @@ impl Unit {
 }
 
 /// A copy in which each doubtful branch defines a macro of its own.
-fn with_witnesses(file: &Text) -> Vec<u8> {
+fn with_witnesses(file: &Text) -> Replacement {
     let (mut copy, mut copied) = (Vec::new(), 0);
     for (number, branch) in file.outline().branches.iter().enumerate() {
         copy.extend(&file.bytes[copied..branch.offset]);
         copy.extend(format!("#define {}\n", witness(file, number)).bytes());
         copied = branch.offset;
     }
-    [&copy, &file.bytes[copied..]].concat()
+    Replacement { original: file.path.clone(), bytes: [&copy, &file.bytes[copied..]].concat() }
 }
 
 fn witness(file: &Text, branch: usize) -> String {

@@ -16,6 +16,7 @@ mod macros;
 mod outline;
 mod plan;
 mod prelude;
+mod remap;
 mod rewrite;
 mod scope;
 mod unit;

@@ -3,10 +3,9 @@
 //! The marker is passed a copy of each name in the assertion, so clang resolves locals, macros and enumerators. The
 //! comment itself is replaced by the short name of a macro, and so no line or column of the user's code moves.
 
-use std::ffi::OsString;
 use std::fmt::Write;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ir::{Diagnostic, Position};
@@ -16,6 +15,7 @@ use super::annotation::{self, Annotation, Place};
 use super::errors::CompileError;
 use super::files::Text;
 use super::lexer::is_line_break;
+use super::remap::Replacement;
 use crate::cache::Digest;
 
 pub(super) const MARKER_PREFIX: &str = "__seamline_assert_";
@@ -25,8 +25,9 @@ pub(super) struct Rewrite {
     pub markers: Vec<Marker>,
     /// Each annotation that was replaced, with the lines and columns that its replacement may take.
     replaced: Vec<(Site, RangeInclusive<(u32, u32)>)>,
-    definitions: Vec<String>,
-    copies: Vec<(PathBuf, Vec<u8>)>,
+    /// The `-D` flags for the macros in the copies.
+    pub definitions: Vec<String>,
+    pub copies: Vec<Replacement>,
 }
 
 /// An annotation, by its index in its file's outline.
@@ -64,7 +65,7 @@ impl Rewrite {
                 );
                 copy.get_or_insert_with(|| file.bytes.clone()).extend(reference.bytes());
             }
-            rewrite.copies.extend(copy.map(|copy| (file.path.clone(), copy)));
+            rewrite.copies.extend(copy.map(|bytes| Replacement { original: file.path.clone(), bytes }));
         }
         rewrite
     }
@@ -97,13 +98,6 @@ impl Rewrite {
             }
         }
         (copied > 0).then(|| [&copy, &file.bytes[copied..]].concat())
-    }
-
-    /// Writes the copies to `folder`, and returns the flags that make clang read them.
-    pub fn flags(&self, folder: &Path) -> Result<Vec<OsString>, Diagnostic> {
-        let mut flags = remap(&self.copies, folder)?;
-        flags.extend(self.definitions.iter().map(OsString::from));
-        Ok(flags)
     }
 
     /// The rejection that `error` amounts to, if it is in an assertion.
@@ -151,23 +145,4 @@ fn overwritten(comment: &[u8], name: &str) -> Vec<u8> {
     let blanks =
         comment[first_line.min(name.len())..].iter().map(|&byte| if is_line_break(byte) { byte } else { b' ' });
     name.bytes().chain(blanks).collect()
-}
-
-/// Writes each copy to `folder`, and returns the flags that make clang read it in place of the file at its path.
-pub(super) fn remap(copies: &[(PathBuf, Vec<u8>)], folder: &Path) -> Result<Vec<OsString>, Diagnostic> {
-    let mut flags = Vec::new();
-    for (number, (original, bytes)) in copies.iter().enumerate() {
-        let copy = folder.join(format!("copy{number}"));
-        std::fs::write(&copy, bytes).map_err(super::scratch_error)?;
-        // The flag is split at its first semicolon. Clang knows a file by its inode, so a link will do for its path.
-        let mut pair = original.clone().into_os_string();
-        if pair.as_encoded_bytes().contains(&b';') {
-            pair = folder.join(format!("original{number}")).into_os_string();
-            std::os::unix::fs::symlink(original, &pair).map_err(super::scratch_error)?;
-        }
-        pair.push(";");
-        pair.push(copy);
-        flags.extend(["-Xclang".into(), "-remap-file".into(), "-Xclang".into(), pair]);
-    }
-    Ok(flags)
 }

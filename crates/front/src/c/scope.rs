@@ -29,8 +29,9 @@ impl<'a> Linking<'a> {
     }
 
     pub fn subject(&mut self, definition: &Definition) -> Result<Func, String> {
-        self.subject = self.linker.function(self.units[0], &definition.symbol)?;
-        self.subject.ok_or_else(|| "its file changed while seamline ran".to_owned())
+        let linked = self.linker.function(self.units[0], &definition.symbol);
+        self.subject = linked.map_err(|reason| format!("cannot be linked: {reason}"))?;
+        self.subject.ok_or_else(|| "is in a file that changed while seamline ran".to_owned())
     }
 
     pub fn also_look_in(&mut self, units: impl Iterator<Item = usize>) {
@@ -72,7 +73,7 @@ impl<'a> Linking<'a> {
         if file.has_annotations() {
             let remarks = sources.body_remarks(unit, file, name);
             if Some(function) == self.subject {
-                self.notes.extend(remarks.notes);
+                remarks.notes.into_iter().for_each(|note| self.note(note));
             }
             remarks.errors.into_iter().for_each(|error| self.report(function, error));
         }
@@ -114,6 +115,7 @@ impl<'a> Linking<'a> {
         let annotation = file.outline().annotations.get(marker.site.annotation).ok_or_else(changed)?;
         let assertions = annotation.assertions(file)?;
         let assertion = assertions.get(marker.clause).ok_or_else(changed)?;
+        let is_subject = Some(caller) == self.subject;
         let caller = &mut self.linker.program.functions[caller];
         let mut pointers = Vec::new();
         caller.blocks[block].insts[inst].op.for_each_operand(|pointer| pointers.push(pointer));
@@ -126,7 +128,9 @@ impl<'a> Linking<'a> {
             variable.name.clone_from(&name);
             names.push((name, variable.ty));
         }
-        assertion.lower(self, &names)
+        let (function, notes) = assertion.lower_with_notes(self, &names)?;
+        notes.into_iter().filter(|_| is_subject).for_each(|note| self.note(note));
+        Ok(function)
     }
 
     /// A faulty assertion is an error for its own function. For those that call it, it is only missing.
@@ -136,7 +140,13 @@ impl<'a> Linking<'a> {
         } else {
             let name = &self.linker.program.functions[function].name;
             let message = format!("an assertion in `{name}` is not checked: {}", error.message);
-            self.notes.push(Diagnostic { message, ..error });
+            self.note(Diagnostic { message, ..error });
+        }
+    }
+
+    fn note(&mut self, note: Diagnostic) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
         }
     }
 
@@ -162,7 +172,13 @@ impl Scope for Linking<'_> {
         let mut units = self.units.clone().into_iter().chain(self.sources.unit_with_private(name, self.units[0]));
         let found = units.find_map(|unit| self.binding_in(unit, name).transpose())?;
         self.define_assertions();
-        found.map_err(|reason| _ = self.refusal.get_or_insert(Refusal::Skipped(reason))).ok()
+        found
+            .map_err(|reason| {
+                _ = self
+                    .refusal
+                    .get_or_insert(Refusal::Skipped(format!("has a contract that cannot be linked: {reason}")))
+            })
+            .ok()
     }
 
     fn type_named(&mut self, name: &str) -> Option<TypeId> {
