@@ -69,15 +69,18 @@ impl Contract {
     /// Adds the clauses of one comment or option, or none of them if one is malformed.
     pub fn add(&mut self, source: &Source) -> Result<(), Diagnostic> {
         let clauses = parse_clauses(&source.text).map_err(|problem| source.diagnostic(problem))?;
-        // A behavior goes on through the comments that follow in its file, lest an `ensures` lose its `assumes`.
-        let continues =
-            |last: &&Entry| last.source.position.path == source.position.path && source.position.text.is_none();
+        // A behavior goes on into a comment on the next line, lest an `ensures` lose its `assumes`.
+        let continues = |last: &&Entry| {
+            let (end, start) = (last.source.position_at(last.source.text.len()), &source.position);
+            start.text.is_none() && end.path == start.path && end.line.abs_diff(start.line) <= 1
+        };
         let mut behavior = self.entries.last().filter(continues).and_then(|last| last.behavior);
         let source = Arc::new(source.clone());
         let mut entries = Vec::new();
         for clause in clauses {
             match clause.statement {
                 Statement::Behavior => behavior = Some(self.entries.len() + entries.len()),
+                Statement::PassedOver(_) if clause.keyword.ends_with(" behaviors") => behavior = None,
                 Statement::Assumes(_) if behavior.is_none() => {
                     let problem = clause.span.error("`assumes` belongs in a `behavior`");
                     return Err(source.diagnostic(problem.help("the inputs of interest are given with `requires`")));
@@ -106,13 +109,7 @@ impl Contract {
         result: TypeId,
     ) -> Result<CheckedContract, Diagnostic> {
         let mut checker = Checker::new(scope, parameters, Some(result));
-        for Entry { clause, .. } in &self.entries {
-            if let Statement::PassedOver(words) = &clause.statement
-                && ["predicate", "logic", "axiomatic", "inductive", "ghost"].contains(&clause.keyword.as_str())
-            {
-                checker.declared.extend(words.iter().cloned());
-            }
-        }
+        checker.declared = self.entries.iter().flat_map(|entry| entry.clause.declared_names()).cloned().collect();
         let mut checked = CheckedContract::default();
         for entry in &self.entries {
             let moment =
@@ -274,4 +271,9 @@ pub fn check_extent(text: &str, scope: &mut dyn Scope, parameters: &[(String, Ty
     let mut checker = Checker::new(scope, parameters, None);
     let expr = checker.begin(&phrase, Moment::Entry).ok()?;
     checker.integer(&expr).ok()
+}
+
+/// The names that an annotation's predicates, logic functions and ghost code may declare. None, if it is malformed.
+pub fn declared_names(source: &Source) -> Vec<String> {
+    parse_clauses(&source.text).unwrap_or_default().iter().flat_map(Clause::declared_names).cloned().collect()
 }

@@ -15,7 +15,7 @@ mod term;
 use ir::{Func, Global, Program, TypeId};
 
 pub use assertion::{Assertion, parse_assertions};
-pub use clauses::{Approximation, CheckedContract, Claim, Contract, Tolerance, check_extent};
+pub use clauses::{Approximation, CheckedContract, Claim, Contract, Tolerance, check_extent, declared_names};
 pub use integer::{IntRange, Operator};
 pub use lower::{Lowering, Storage};
 pub use source::Source;
@@ -27,6 +27,11 @@ pub trait Scope {
     fn lookup(&mut self, name: &str) -> Option<Binding>;
     /// `name` is a typedef's, or has its keyword: `struct point`.
     fn type_named(&mut self, name: &str) -> Option<TypeId>;
+
+    /// Whether some other annotation in sight declares a name: see [`declared_names`]. What uses it is then undecided.
+    fn is_declared_in_acsl(&mut self, _name: &str) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -210,3 +210,66 @@ fn describe(value: &Value) -> String {
         scalar => scalar.to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const BYTE: Scalar = Scalar::Int { bits: 8, signed: true };
+
+    #[test]
+    fn every_float_reads_back_as_its_bits() {
+        let mut bits = 1u64;
+        for _ in 0..50_000 {
+            bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let special = [(Scalar::F64, bits | 0x7ff << 52), (Scalar::F32, bits >> 32 | 0xff << 23)];
+            for (scalar, bits) in [(Scalar::F64, bits), (Scalar::F32, bits >> 32)].into_iter().chain(special) {
+                let text = scalar.to_json(bits).to_string();
+                assert_eq!(scalar.read(&serde_json::from_str(&text).unwrap()), Ok(bits), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn numbers_have_the_forms_of_the_report() {
+        for (scalar, bits, text) in [
+            (Scalar::F64, 3f64.to_bits(), "3.0"),
+            (Scalar::F64, (-0f64).to_bits(), "-0.0"),
+            (Scalar::F64, f64::NEG_INFINITY.to_bits(), r#""-inf""#),
+            (Scalar::F64, 0x7ff0_0000_0000_0001, r#""nan:0x7ff0000000000001""#),
+            (Scalar::F32, 0.1f32.to_bits().into(), "0.10000000149011612"),
+            (Scalar::F32, 0x7fc0_0000, r#""nan""#),
+            (Scalar::F32, 0xff80_0001, r#""nan:0xfff0000020000000""#),
+            (Scalar::Int { bits: 64, signed: false }, u64::MAX, "18446744073709551615"),
+            (BYTE, 0x80, "-128"),
+            (Scalar::Bool, 1, "true"),
+        ] {
+            assert_eq!(scalar.to_json(bits).to_string(), text);
+            assert_eq!(scalar.read(&serde_json::from_str(text).unwrap()), Ok(bits));
+        }
+    }
+
+    #[test]
+    fn wrong_input_is_explained() {
+        let list = Shape::List { items: vec![Shape::Leaf(1, BYTE), Shape::Leaf(2, BYTE)], length: Length::Full };
+        let shape = Shape::Record(vec![("gain".into(), Shape::Leaf(0, Scalar::F32)), ("taps".into(), list)]);
+        for (input, words) in [
+            (json!({"gain": 1, "taps": [1, 128]}), "`s.taps[1]` must be an integer from -128 to 127, and is 128"),
+            (json!({"gain": 1, "taps": [1.5, 1]}), "`s.taps[0]` must be an integer"),
+            (json!({"gain": 1, "taps": [1]}), "must be a list of 2 items, and is a list of 1 item"),
+            (json!({"gain": 1e39, "taps": [1, 2]}), "within the range of a `float`"),
+            (json!({"gain": "nan:0x1", "taps": [1, 2]}), "must be a number"),
+            (json!({"gian": 1, "taps": [1, 2]}), "did you mean `gain`?"),
+            (json!({"gain": 1}), "lacks `s.taps`"),
+            (json!([]), "an object with `gain`, `taps`"),
+        ] {
+            let error = shape.read(&input, "s", &mut [0; 3]).unwrap_err().to_string();
+            assert!(error.contains(words), "{error}");
+        }
+        let mut cells = [0; 3];
+        shape.read(&json!({"taps": [-1, 2.0], "gain": 2}), "s", &mut cells).unwrap();
+        assert_eq!(shape.to_json(&cells, &cells, &[]).to_string(), r#"{"gain":2.0,"taps":[-1,2]}"#);
+    }
+}

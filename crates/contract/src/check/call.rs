@@ -25,8 +25,8 @@ impl Checker<'_> {
         if matches!(binding, Some(Binding::Function(_))) {
             return Err(span.undecided(format!("calls `{name}`, which the program does not define")));
         }
-        if self.declared.iter().any(|word| word == name) {
-            return Err(span.undecided(format!("uses `{name}`, whose declaration is passed over")));
+        if let Some(problem) = self.passed_over(name, span) {
+            return Err(problem);
         }
         let mut known: Vec<String> = super::builtin::function_names().map(|name| format!("\\{name}")).collect();
         known.extend(self.scope.program().functions.values().map(|function| function.name.clone()));

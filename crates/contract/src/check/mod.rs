@@ -159,9 +159,15 @@ impl<'a> Checker<'a> {
         self.builtin_constant(name).ok_or_else(|| self.unknown_name(name, span))
     }
 
-    fn unknown_name(&self, name: &str, span: Span) -> Problem {
-        if self.declared.iter().any(|word| word == name) {
-            return span.undecided(format!("uses `{name}`, whose declaration is passed over"));
+    /// Why a name cannot be evaluated, if ACSL that seamline passes over declares it.
+    fn passed_over(&mut self, name: &str, span: Span) -> Option<Problem> {
+        let is_declared = self.declared.iter().any(|word| word == name) || self.scope.is_declared_in_acsl(name);
+        is_declared.then(|| span.undecided(format!("uses `{name}`, whose declaration is passed over")))
+    }
+
+    fn unknown_name(&mut self, name: &str, span: Span) -> Problem {
+        if let Some(problem) = self.passed_over(name, span) {
+            return problem;
         }
         let variables = || self.variables.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty());
         let otherwise = match self.moment {

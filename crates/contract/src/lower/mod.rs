@@ -130,7 +130,7 @@ impl<'a> Lowering<'a> {
         self.or_else(bits, |this| this.value(term))
     }
 
-    /// An integer brought into `0 ..= i64::MAX`, as a 64-bit value. If it is undecided, the greatest.
+    /// An integer as an unsigned 64-bit count: 0 if it is negative, and vast if it is too large or undecided.
     pub fn count(&mut self, term: &Term) -> Value {
         let mut term = term.clone();
         if term.range().low < 0 {

@@ -34,6 +34,16 @@ pub enum Statement {
     PassedOver(Vec<String>),
 }
 
+impl Clause {
+    /// Every word of a declaration, since it is not parsed.
+    pub fn declared_names(&self) -> &[String] {
+        match (&self.statement, self.keyword.as_str()) {
+            (Statement::PassedOver(words), "predicate" | "logic" | "axiomatic" | "inductive" | "ghost") => words,
+            _ => &[],
+        }
+    }
+}
+
 const KEYWORDS: &[&str] = &[
     "requires",
     "ensures",

@@ -59,11 +59,17 @@ impl Bounds {
         (range.low == range.high).then_some(range.low)
     }
 
-    /// Adds a comparison of an integer term with a limit. Says whether any input may be left.
+    /// Adds a comparison of an integer term with a limit, unless no input would be left. Says whether it did.
     pub fn restrict(&mut self, term: &Term, relation: Relation, limit: i128) -> bool {
         let formula = self.formula(&Term::compare(relation, term.clone(), Term::int(limit)));
         self.formulas.push(formula);
-        self.propagate().is_ok()
+        let before = self.spans.clone();
+        let is_possible = self.propagate().is_ok();
+        if !is_possible {
+            self.formulas.pop();
+            self.spans = before;
+        }
+        is_possible
     }
 
     /// The bits of the least and the greatest value of the number at a fixed path. It matters only where each

@@ -223,7 +223,7 @@ impl Planner<'_> {
         if let Some(count) = term.constant() {
             return Ok((as_size(count), Count::Full));
         }
-        if extent.guess.is_some() && self.bounds.range(&term).high >= 0 {
+        if extent.guess.is_some() {
             self.bounds.restrict(&term, Relation::AtLeast, 0);
         }
         let range = self.bounds.range(&term);

@@ -1,0 +1,8 @@
+//! Contracts and entries, tested by running them: on subjects built by hand, and on C.
+
+mod arguments;
+mod bounds;
+mod clauses;
+mod expressions;
+mod support;
+mod syntax;
