@@ -17,6 +17,7 @@ use std::sync::Arc;
 use ir::{Func, Program};
 
 use self::code::Code;
+pub(crate) use self::code::Effort;
 use self::context::Context;
 pub use self::host_stack::STACK_BYTES;
 pub use self::repeats::RepeatFinder;
@@ -33,7 +34,7 @@ pub struct Jit {
 
 /// What is compiled in besides the checks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
+pub(crate) enum Mode {
     Path,
     Trace,
     Repeats,
@@ -42,17 +43,25 @@ enum Mode {
 impl Jit {
     /// The entry must take and return nothing. Only what it reaches is compiled.
     pub fn compile(program: Arc<Program>, entry: Func, word_count: usize, probing: Probing) -> Result<Jit, String> {
-        Jit::in_mode(program, entry, word_count, if probing == Probing::Path { Mode::Path } else { Mode::Trace })
+        let mode = if probing == Probing::Path { Mode::Path } else { Mode::Trace };
+        Jit::build(program, entry, word_count, mode, Effort::Optimized)
     }
 
-    fn in_mode(program: Arc<Program>, entry: Func, word_count: usize, mode: Mode) -> Result<Jit, String> {
+    pub(crate) fn build(
+        program: Arc<Program>,
+        entry: Func,
+        word_count: usize,
+        mode: Mode,
+        effort: Effort,
+    ) -> Result<Jit, String> {
         // Compiled code is only as safe as the program is well formed.
         ir::verify(&program)?;
         if program.functions[entry].signature != ir::Signature::default() {
             return Err("the entry must take and return nothing".into());
         }
         let mut context = Box::new(Context::new(Machine::new(program, entry, word_count)));
-        let code = if context.machine.obstacle.is_some() { None } else { Some(Code::compile(&mut context, mode)?) };
+        let code =
+            if context.machine.obstacle.is_some() { None } else { Some(Code::compile(&mut context, mode, effort)?) };
         Ok(Jit { context, code, mode })
     }
 

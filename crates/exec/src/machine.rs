@@ -86,6 +86,7 @@ impl Machine {
         self.stack.clear();
     }
 
+    #[inline]
     pub fn outcome(&self) -> Outcome {
         self.cause.map_or(Outcome::Returned, Cause::outcome)
     }

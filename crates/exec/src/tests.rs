@@ -2,6 +2,7 @@
 
 mod findings;
 mod generator;
+mod idioms;
 mod limits;
 mod observing;
 mod random;

@@ -29,17 +29,19 @@ pub struct Activation {
     first_local: Option<clif::Value>,
     /// The pointer to the first slot, and the host address of the frame.
     slots: Option<(clif::Value, clif::Value)>,
+    /// What the host had in the register that holds the path.
+    hosts_register: Option<clif::Value>,
 }
 
 impl Lowering<'_, '_, '_> {
     /// Builds the prologue, which goes on to the entry block.
     pub fn enter(&mut self, parameters: &[clif::Value]) {
-        let (fuel, path, arguments) = match self.role {
-            Role::Root => (self.field(context::FUEL), self.word(0), &[][..]),
-            Role::Callee => (parameters[1], parameters[2], &parameters[3..]),
+        let (fuel, arguments) = match self.role {
+            Role::Root => (self.field(context::FUEL), &[][..]),
+            Role::Callee => (parameters[1], &parameters[2..]),
         };
         self.b.def_var(self.fuel, fuel);
-        self.b.def_var(self.path, path);
+        self.activation.hosts_register = (self.role == Role::Root).then(|| self.path());
 
         // If the stack is sure to suffice, only frames with contents need a place in it.
         let (may_overflow, has_slots) = (self.unit.plan.stack_bound.is_none(), !self.function.slots.is_empty());
@@ -151,6 +153,7 @@ impl Lowering<'_, '_, '_> {
         if self.role == Role::Root {
             self.set_field(context::FUEL, fuel);
             self.save_path();
+            self.give_back_register();
             self.b.ins().return_(&[]);
             return;
         }
@@ -163,9 +166,15 @@ impl Lowering<'_, '_, '_> {
         if self.unit.mode == Mode::Repeats {
             self.end_watch();
         }
-        let mut results = vec![fuel, self.b.use_var(self.path)];
+        let mut results = vec![fuel];
         results.extend(values.iter().map(|&value| self.value(value)));
         self.b.ins().return_(&results);
+    }
+
+    pub fn give_back_register(&mut self) {
+        if let Some(saved) = self.activation.hosts_register {
+            self.set_path(saved);
+        }
     }
 
     pub fn call(&mut self, callee: Func, arguments: &[Value], results: &[Value]) {
@@ -193,7 +202,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     fn arguments(&mut self, arguments: &[Value]) -> Vec<clif::Value> {
-        let mut all = vec![self.context, self.b.use_var(self.fuel), self.b.use_var(self.path)];
+        let mut all = vec![self.context, self.b.use_var(self.fuel)];
         all.extend(arguments.iter().map(|&argument| self.value(argument)));
         all
     }
@@ -201,8 +210,7 @@ impl Lowering<'_, '_, '_> {
     fn take_results(&mut self, call: clif::Inst, results: &[Value]) {
         let returned = self.b.inst_results(call).to_vec();
         self.b.def_var(self.fuel, returned[0]);
-        self.b.def_var(self.path, returned[1]);
         self.require_fuel(None);
-        results.iter().zip(&returned[2..]).for_each(|(&result, &value)| self.values[result] = Some(value));
+        results.iter().zip(&returned[1..]).for_each(|(&result, &value)| self.values[result] = Some(value));
     }
 }

@@ -1,7 +1,7 @@
 //! Drives Cranelift, and owns the machine code.
 
 use std::error::Error;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, types::I64};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
@@ -63,30 +63,40 @@ pub struct Unit<'a> {
     pub calls_keep_phase: bool,
 }
 
-static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
+#[derive(Clone, Copy)]
+pub enum Effort {
+    Optimized,
+    Plain,
+}
+
+fn host_isa(effort: Effort) -> Fallible<OwnedTargetIsa> {
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", "speed"),
+        ("opt_level", if matches!(effort, Effort::Optimized) { "speed" } else { "none" }),
         ("enable_verifier", if cfg!(test) { "true" } else { "false" }),
         ("enable_llvm_abi_extensions", "true"),
         ("enable_multi_ret_implicit_sret", "true"),
+        ("enable_pinned_reg", "true"),
         ("preserve_frame_pointers", "true"),
         ("unwind_info", "false"),
     ] {
-        flags.set(name, value).map_err(|error| error.to_string())?;
+        flags.set(name, value)?;
     }
-    cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
-});
+    Ok(cranelift_native::builder()?.finish(settings::Flags::new(flags))?)
+}
 
 impl Code {
-    pub fn compile(context: &mut Context, mode: Mode) -> Result<Code, String> {
-        Code::build(context, mode).map_err(|error| format!("cannot compile to machine code: {error}"))
+    pub fn compile(context: &mut Context, mode: Mode, effort: Effort) -> Result<Code, String> {
+        // Cranelift's optimiser can rewrite valid code into operations that the back end lacks. Tests must see that.
+        Code::build(context, mode, effort)
+            .or_else(|error| if cfg!(test) { Err(error) } else { Code::build(context, mode, Effort::Plain) })
+            .map_err(|error| format!("cannot compile to machine code: {error}"))
     }
 
-    fn build(context: &mut Context, mode: Mode) -> Fallible<Code> {
+    fn build(context: &mut Context, mode: Mode, effort: Effort) -> Fallible<Code> {
         let (program, plan) = (&*Arc::clone(&context.machine.program), &*Arc::clone(&context.machine.plan));
         let mut owner = OwnedModule(None);
-        let module = owner.0.insert(new_module(program, plan)?);
+        let module = owner.0.insert(new_module(program, plan, effort)?);
         let callees = &plan.functions[usize::from(!plan.entry_is_called)..];
         let sets_phase = |&f: &Func| program.functions[f].insts().any(|inst| matches!(inst.op, Op::Phase(_)));
         let mut unit = Unit {
@@ -173,13 +183,13 @@ impl Unit<'_> {
     }
 }
 
-/// Calls between compiled functions pass the context, the fuel and the path before the arguments, and get the last
-/// two back before the results. Negative fuel means that the run has ended.
+/// Calls between compiled functions pass the context and the fuel before the arguments, and get the fuel back
+/// before the results. Negative fuel means that the run has ended.
 pub fn call_signature(signature: &ir::Signature) -> clif::Signature {
     let with = |extra: usize, types: &[Type]| {
         std::iter::repeat_n(I64, extra).chain(types.iter().map(|&ty| container(ty))).map(AbiParam::new).collect()
     };
-    let (params, returns) = (with(3, &signature.parameters), with(2, &signature.results));
+    let (params, returns) = (with(2, &signature.parameters), with(1, &signature.results));
     clif::Signature { params, returns, call_conv: CallConv::Tail }
 }
 
@@ -196,8 +206,8 @@ fn build_detour(unit: &mut Unit, b: &mut FunctionBuilder) {
     b.ins().return_(&[]);
 }
 
-fn new_module(program: &Program, plan: &Plan) -> Fallible<JITModule> {
-    let mut builder = JITBuilder::with_isa(ISA.clone()?, cranelift_module::default_libcall_names());
+fn new_module(program: &Program, plan: &Plan, effort: Effort) -> Fallible<JITModule> {
+    let mut builder = JITBuilder::with_isa(host_isa(effort)?, cranelift_module::default_libcall_names());
     // Cranelift calls these where the processor has no fused multiply-add.
     for (name, ty) in [("fma", Type::F64), ("fmaf", Type::F32)] {
         builder.symbols(math::direct_address(MathFn::Fma, ty).map(|at| (name, std::ptr::with_exposed_provenance(at))));

@@ -17,7 +17,7 @@ use super::numeric::container;
 use super::{Mode, facts};
 use crate::cause::Cause;
 use crate::plan::Frame;
-use crate::trace::{self, PATH_MULTIPLIER, PATH_ROTATION, PATH_SEED};
+use crate::trace::{self, PATH_MULTIPLIER, PATH_ROTATION};
 
 /// Cells at fixed indices below this are read with no check.
 const MAX_FIXED_CELLS: u128 = 1 << 16;
@@ -45,8 +45,6 @@ pub struct Lowering<'a, 'unit, 'f> {
     pub context: clif::Value,
     cells: Option<clif::Value>,
     pub fuel: Variable,
-    /// The hash of the current phase.
-    pub path: Variable,
     /// The current phase, where it is known now.
     pub phase: Option<Phase>,
     /// The place of what is being lowered; `None` in the prologue.
@@ -75,7 +73,6 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role) {
     let phases = if knows_phases { facts::starting_phases(function, &frame.cfg) } else { SecondaryMap::new() };
     let mut lowering = Lowering {
         fuel: b.declare_var(I64),
-        path: b.declare_var(I64),
         unit,
         b,
         func,
@@ -201,21 +198,29 @@ impl Lowering<'_, '_, '_> {
         self.b.ins().select(inside, element, scratch)
     }
 
+    /// The hash of the current phase. It has a register to itself: were it an ordinary value, the optimiser would put
+    /// off all hashing until the function's exits, and keep every outcome alive until then.
+    pub fn path(&mut self) -> clif::Value {
+        self.b.ins().get_pinned_reg(I64)
+    }
+
+    pub fn set_path(&mut self, path: clif::Value) {
+        self.b.ins().set_pinned_reg(path);
+    }
+
     fn set_phase(&mut self, phase: Phase) {
         self.save_path();
         let byte = self.b.ins().iconst(I8, phase as i64);
         self.set_field(context::PHASE, byte);
-        let path = if phase == Phase::Subject {
-            self.field(context::PATHS + 8 * phase as usize)
-        } else {
-            self.word(PATH_SEED)
-        };
-        self.b.def_var(self.path, path);
+        if phase == Phase::Subject {
+            let path = self.field(context::PATHS + 8 * phase as usize);
+            self.set_path(path);
+        }
         self.phase = self.unit.calls_keep_phase.then_some(phase);
     }
 
     pub fn save_path(&mut self) {
-        let path = self.b.use_var(self.path);
+        let path = self.path();
         match self.phase {
             Some(Phase::Subject) => self.set_field(context::PATHS + 8 * Phase::Subject as usize, path),
             Some(_) => {}
@@ -231,12 +236,12 @@ impl Lowering<'_, '_, '_> {
     fn probe(&mut self, probe: ProbeId, outcome: Option<Value>, operands: [Value; 2]) {
         let outcome = outcome.map(|outcome| self.bits(outcome));
         if let (Some(outcome), None | Some(Phase::Subject)) = (outcome, self.phase) {
-            let path = self.b.use_var(self.path);
+            let path = self.path();
             let sum = self.b.ins().iadd(path, outcome);
             let salted = self.b.ins().iadd_imm_u(sum, trace::salt(probe) as i64);
             let product = self.b.ins().imul_imm_u(salted, PATH_MULTIPLIER as i64);
             let path = self.b.ins().rotl_imm_u(product, i64::from(PATH_ROTATION));
-            self.b.def_var(self.path, path);
+            self.set_path(path);
         }
         if self.unit.mode == Mode::Trace {
             let outcome = outcome.unwrap_or_else(|| self.word(0));
@@ -373,11 +378,12 @@ impl Lowering<'_, '_, '_> {
     fn build_unwinder(&mut self) {
         let Some(unwinder) = self.unwinder else { return };
         self.go_on_in(unwinder);
-        let arguments = [self.b.block_params(unwinder)[0], self.b.use_var(self.fuel), self.b.use_var(self.path)];
+        let arguments = [self.b.block_params(unwinder)[0], self.b.use_var(self.fuel), self.path()];
         self.call_host(context::unwind, &arguments);
+        self.give_back_register();
         let mut results = Vec::new();
         if self.role == Role::Callee {
-            results.extend([self.word(u64::MAX), self.word(0)]);
+            results.push(self.word(u64::MAX));
             results.extend(self.function.signature.results.iter().map(|&ty| self.constant(ty, 0)));
         }
         self.b.ins().return_(&results);

@@ -43,7 +43,7 @@ impl Lowering<'_, '_, '_> {
             Op::Convert(conversion, a) => self.convert(conversion, self.type_of(a), self.value(a), ty),
             Op::Select { condition, if_true, if_false } => {
                 let [condition, if_true, if_false] = [condition, if_true, if_false].map(|value| self.value(value));
-                Some(self.b.ins().select(condition, if_true, if_false))
+                Some(self.select(condition, if_true, if_false))
             }
             Op::Math(function, ref arguments) => self.math(function, arguments, ty),
             _ => unreachable!("{op:?} is no arithmetic"),
@@ -102,6 +102,16 @@ impl Lowering<'_, '_, '_> {
         let (least, greatest) = (self.word(least as u64), self.word(greatest as u64));
         let raised = self.b.ins().smax(value, least);
         self.b.ins().smin(raised, greatest)
+    }
+
+    /// Goes by halves for 128 bits, lest the optimiser make a minimum or an absolute value that no back end has.
+    fn select(&mut self, condition: clif::Value, if_true: clif::Value, if_false: clif::Value) -> clif::Value {
+        if self.b.func.dfg.value_type(if_true) != I128 {
+            return self.b.ins().select(condition, if_true, if_false);
+        }
+        let (yes, no) = (self.b.ins().isplit(if_true), self.b.ins().isplit(if_false));
+        let (low, high) = (self.select(condition, yes.0, no.0), self.select(condition, yes.1, no.1));
+        self.b.ins().iconcat(low, high)
     }
 
     fn unary(&mut self, op: UnaryOp, ty: Type, a: clif::Value) -> Option<clif::Value> {

@@ -14,7 +14,7 @@ use ir::{Edge, Func, Phase, Program, Value};
 
 use super::context::Context;
 use super::lower::{Lowering, TRUSTED};
-use super::{Jit, Mode};
+use super::{Effort, Jit, Mode};
 use crate::cause::Cause;
 use crate::{Executor, Limits, Stop};
 
@@ -32,7 +32,7 @@ pub struct RepeatFinder(Jit);
 
 impl RepeatFinder {
     pub fn compile(program: Arc<Program>, entry: Func, word_count: usize) -> Result<RepeatFinder, String> {
-        Jit::in_mode(program, entry, word_count, Mode::Repeats).map(RepeatFinder)
+        Jit::build(program, entry, word_count, Mode::Repeats, Effort::Optimized).map(RepeatFinder)
     }
 
     /// The loop at which one call has the same live values and the same memory twice, if that is seen within `steps`.

@@ -369,7 +369,7 @@ fn with_plain_nan(d: &mut Draft, value: Value) -> Value {
 }
 
 /// Joins all of a value's bits to the path.
-fn show(d: &mut Draft, value: Value) {
+pub fn show(d: &mut Draft, value: Value) {
     let ty = d.type_of(value);
     if ty.bits() <= 64 {
         d.probe(Some(value), [value; 2]);

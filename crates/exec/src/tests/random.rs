@@ -10,7 +10,8 @@ use rand::seq::IndexedRandom;
 
 use super::generator::{CELLS, Random, interesting, random_program};
 use super::{Executors, WORDS, with_large_stack};
-use crate::{Outcome, RepeatFinder};
+use crate::jit::{Effort, Mode};
+use crate::{Jit, Outcome, RepeatFinder};
 
 /// `SEAMLINE_RANDOM_PROGRAMS` asks for a longer run.
 fn program_count() -> u64 {
@@ -30,7 +31,12 @@ fn executors_agree() {
         for seed in 0..program_count() {
             let (program, entry) = random_program(seed);
             let compare = AssertUnwindSafe(|| {
-                let mut executors = Executors::new(program.clone(), entry).limited(200, 3);
+                let mut executors = Executors::new(program.clone(), entry);
+                if seed % 5 == 0 {
+                    executors.fast =
+                        Jit::build(Arc::new(program.clone()), entry, WORDS, Mode::Path, Effort::Plain).unwrap();
+                }
+                let mut executors = executors.limited(200, 3);
                 let mut random = Random::seed_from_u64(seed);
                 for _ in 0..24 {
                     let run = executors.run(&random_cells(&mut random));
