@@ -120,6 +120,47 @@ pub(super) fn is_checked(assertion: &Assertion) -> bool {
     assertion.note().is_none() || !assertion.free_names().is_empty()
 }
 
+/// What an assertion needs of a name.
+#[derive(Clone, Copy)]
+pub(super) enum Usage {
+    Value,
+    Address,
+    /// It is only ever the operand of `sizeof`, and so may be a type.
+    SizeOnly,
+}
+
+pub(super) fn usage(text: &str, name: &str) -> Usage {
+    let uses: Vec<_> = variables(text).into_iter().filter(|token| token.is(name)).collect();
+    let is_measured = |token: &Token| {
+        let before = text[..token.offset].trim_end().strip_suffix('(');
+        before.is_some_and(|before| before.trim_end().ends_with("sizeof"))
+            && text[token.end()..].trim_start().starts_with(')')
+    };
+    if uses.iter().all(is_measured) {
+        Usage::SizeOnly
+    } else if uses.iter().any(|token| ends_in_address_operator(&text[..token.offset])) {
+        Usage::Address
+    } else {
+        Usage::Value
+    }
+}
+
+/// Tells the `&` of `p == &(` from those of `mask &` and `&&`.
+fn ends_in_address_operator(text: &str) -> bool {
+    let Some(before) = text.trim_end_matches(|c: char| c == '(' || c.is_whitespace()).strip_suffix('&') else {
+        return false;
+    };
+    let is_half_of_and = (before.len() - before.trim_end_matches('&').len()) % 2 == 1;
+    let before = before.trim_end();
+    let last_word = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+    let follows_operand = match before.strip_suffix(')') {
+        Some(enclosed) => !enclosed.trim_end().ends_with('*'),
+        None if last_word.is_empty() => before.ends_with([']', '\'']),
+        None => !CLAUSE_WORDS.split(' ').any(|word| word == last_word),
+    };
+    !is_half_of_and && !follows_operand
+}
+
 /// The words of a clause or expression that are neither fields nor built in.
 fn variables(text: &str) -> Vec<Token<'_>> {
     let mut found = Vec::new();

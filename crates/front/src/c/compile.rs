@@ -218,6 +218,7 @@ impl Compilation<'_> {
             rivals: search_path.rivals(&self.inputs, self.tools),
             inputs: self.inputs,
             search_path,
+            rewriting: rewrite.digest(),
             markers: rewrite.markers,
             rejections: self.rejections,
             refused_flags: self.refused_flags,

@@ -1,9 +1,8 @@
 //! The copies that clang reads in place of the user's files, in which each assertion is a call of a marker.
 //!
-//! The marker is passed a copy of each name in the assertion, so clang resolves locals, macros and enumerators. The
+//! The marker is passed a pointer for each name in the assertion, so clang resolves locals, macros and enumerators. The
 //! comment itself is replaced by the short name of a macro, and so no line or column of the user's code moves.
 
-use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,7 +10,7 @@ use std::sync::Arc;
 use ir::{Diagnostic, Position};
 use serde::{Deserialize, Serialize};
 
-use super::annotation::{self, Annotation, Place};
+use super::annotation::{self, Annotation, Place, Usage};
 use super::errors::CompileError;
 use super::files::Text;
 use super::lexer::is_line_break;
@@ -84,7 +83,7 @@ impl Rewrite {
             let assertions = annotation.assertions(file).unwrap_or_default();
             for (clause, assertion) in assertions.iter().enumerate().filter(|(_, a)| annotation::is_checked(a)) {
                 let symbol = format!("{MARKER_PREFIX}{:x}_{}", key.0, self.markers.len());
-                calls += &marker_call(&symbol, &assertion.free_names());
+                calls += &marker_call(&symbol, &assertion.free_names(), &annotation.source(file).text);
                 self.markers.push(Marker { symbol, site: site.clone(), clause });
             }
             if !calls.is_empty() {
@@ -98,6 +97,11 @@ impl Rewrite {
             }
         }
         (copied > 0).then(|| [&copy, &file.bytes[copied..]].concat())
+    }
+
+    /// Stands for the assertions and how they were rewritten.
+    pub fn digest(&self) -> Digest {
+        Digest::of(format!("{:?} {:?}", self.replaced, self.definitions).as_bytes())
     }
 
     /// The rejection that `error` amounts to, if it is in an assertion.
@@ -128,15 +132,33 @@ impl Rejection {
     }
 }
 
-fn marker_call(symbol: &str, names: &[String]) -> String {
+/// `text` is the annotation that the names are from.
+fn marker_call(symbol: &str, names: &[String], text: &str) -> String {
     let mut call = "{ ".to_owned();
     for (k, name) in names.iter().enumerate() {
-        let _ = write!(call, "__auto_type __seamline_{k} = ({name}); ");
+        call += &pointer_to(name, k, annotation::usage(text, name));
     }
     let parameters =
         if names.is_empty() { "void".into() } else { vec!["const volatile void *"; names.len()].join(",") };
-    let arguments: Vec<_> = (0..names.len()).map(|k| format!("&__seamline_{k}")).collect();
+    let arguments: Vec<_> = (0..names.len()).map(|k| format!("__seamline_{k}")).collect();
     call + &format!("extern void {symbol}({parameters}); {symbol}({}); }}", arguments.join(","))
+}
+
+/// Declares the `k`th pointer. A scalar may be a constant, with no address, and so is copied unless its address matters.
+fn pointer_to(name: &str, k: usize, usage: Usage) -> String {
+    let in_place = match usage {
+        Usage::SizeOnly => return format!("__typeof__({name}) *__seamline_{k} = 0; "),
+        Usage::Address => "1".to_owned(),
+        // 12 and 13 are the classes of structs and unions, and the comma makes an array or a function decay.
+        Usage::Value => format!(
+            "__builtin_classify_type(({name})) / 2 == 6 \
+             || !__builtin_types_compatible_p(__typeof__(({name})), __typeof__((0, ({name}))))"
+        ),
+    };
+    format!(
+        "__auto_type __seamline_copy{k} = __builtin_choose_expr({in_place}, 0, ({name})); \
+         __auto_type __seamline_{k} = &__builtin_choose_expr({in_place}, ({name}), __seamline_copy{k}); "
+    )
 }
 
 /// `name`, then blanks and line breaks up to the end of `comment`. A one-line assertion is longer than any such name.

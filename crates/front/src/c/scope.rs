@@ -2,7 +2,7 @@
 
 use contract::{Binding, Scope};
 use harness::Refusal;
-use ir::{Block, Diagnostic, EntityRef, Func, Function, Op, Program, TypeId, Value};
+use ir::{Block, Diagnostic, EntityRef, Func, Function, Op, Program, SourceType, TypeId, Value};
 use llvm::Linker;
 
 use super::Sources;
@@ -56,6 +56,10 @@ impl<'a> Linking<'a> {
             for (block, inst, callee) in marker_calls(&self.linker.program, function) {
                 self.define_assertion(function, block, inst, callee);
             }
+            // The copies that were made for the markers are no variables of the user's.
+            for slot in self.linker.program.functions[function].slots.values_mut() {
+                slot.variable.take_if(|variable| variable.name.starts_with("__seamline_"));
+            }
         }
     }
 
@@ -64,10 +68,10 @@ impl<'a> Linking<'a> {
         let Function { name, at, .. } = &program.functions[function];
         let Some(position) = program.sources.position(*at) else { return };
         let path = sources.tools.files.canonical(&position.path);
-        let definitions = sources.symbols.get(name).into_iter().flatten();
-        let in_that_file = definitions.filter(|&&id| sources.definition(id).users_file.as_ref() == Some(&path));
-        let Some(id) = in_that_file.min_by_key(|id| id.unit != self.units[0]) else { return };
-        let unit = &sources.units[id.unit];
+        let is_it = |found: &Definition| found.name == *name && found.users_file.as_ref() == Some(&path);
+        let candidates = sources.symbols.get(name).into_iter().flatten().map(|id| id.unit);
+        let mut units = [self.units[0]].into_iter().chain(candidates).map(|unit| &sources.units[unit]);
+        let Some(unit) = units.find(|unit| unit.index.definitions.iter().any(is_it)) else { return };
         // Behind a `#line`, the function is said to be in a file that was never read.
         let file = unit.file(&path).unwrap_or(&unit.files[0]);
         if file.has_annotations() {
@@ -116,17 +120,13 @@ impl<'a> Linking<'a> {
         let assertions = annotation.assertions(file)?;
         let assertion = assertions.get(marker.clause).ok_or_else(changed)?;
         let is_subject = Some(caller) == self.subject;
-        let caller = &mut self.linker.program.functions[caller];
-        let mut pointers = Vec::new();
-        caller.blocks[block].insts[inst].op.for_each_operand(|pointer| pointers.push(pointer));
         let mut names = Vec::new();
-        for (name, pointer) in assertion.free_names().into_iter().zip(pointers) {
-            let Some(variable) = variable_behind(caller, pointer) else {
+        for (number, name) in assertion.free_names().into_iter().enumerate() {
+            let Some(ty) = argument_type(&mut self.linker.program, caller, block, inst, number) else {
                 let message = format!("`{name}` has a type that an assertion cannot use");
                 return Err(Diagnostic::new(message).at(annotation.position_of(&name, file)));
             };
-            variable.name.clone_from(&name);
-            names.push((name, variable.ty));
+            names.push((name, ty));
         }
         let (function, notes) = assertion.lower_with_notes(self, &names)?;
         notes.into_iter().filter(|_| is_subject).for_each(|note| self.note(note));
@@ -200,7 +200,21 @@ fn marker_calls(program: &Program, function: Func) -> Vec<(Block, usize, Func)> 
     calls
 }
 
-fn variable_behind(function: &mut Function, pointer: Value) -> Option<&mut ir::Variable> {
-    let Op::SlotAddress(slot) = function.insts().find(|inst| inst.results == [pointer])?.op else { return None };
-    function.slots[slot].variable.as_mut()
+/// The type that an argument of a marker points to. Each is loaded from a variable that was declared for it.
+fn argument_type(program: &mut Program, caller: Func, block: Block, inst: usize, number: usize) -> Option<TypeId> {
+    let function = &mut program.functions[caller];
+    let origin = |value: Value| function.insts().find(|inst| inst.results == [value]).map(|inst| &inst.op);
+    let Op::Call { arguments, .. } = &function.blocks[block].insts[inst].op else { return None };
+    let &Op::Load { address } = origin(*arguments.get(number)?)? else { return None };
+    let &Op::SlotAddress(slot) = origin(address)? else { return None };
+    let pointer = function.slots[slot].variable.as_ref()?.ty;
+    let SourceType::Pointer { pointee, .. } = program.types[pointer] else { return None };
+    if program.types[pointee] != SourceType::Function {
+        return Some(pointee);
+    }
+    // A function's name stands for the pointer to it, so the variable itself is passed.
+    if let Op::Call { arguments, .. } = &mut function.blocks[block].insts[inst].op {
+        arguments[number] = address;
+    }
+    Some(pointer)
 }

@@ -13,7 +13,7 @@ use super::files::Text;
 use super::headers::{Input, SearchPath};
 use super::macros::Macros;
 use super::plan::{self, Job};
-use super::rewrite::{Marker, Rejection};
+use super::rewrite::{Marker, Rejection, Rewrite};
 use crate::cache::Digest;
 
 pub(super) struct Unit {
@@ -36,6 +36,8 @@ pub(super) struct Index {
     /// See [`SearchPath::rivals`].
     pub rivals: Digest,
     pub definitions: Vec<Definition>,
+    /// See [`Rewrite::digest`]. It guards against a seamline that reads annotations otherwise.
+    pub rewriting: Digest,
     pub markers: Vec<Marker>,
     pub rejections: Vec<Rejection>,
     pub refused_flags: Vec<String>,
@@ -60,7 +62,10 @@ impl Unit {
         let key = job.flags.iter().fold(key, Digest::and);
         let cached = tools.cache.get(key).and_then(|bytes| serde_json::from_slice::<Index>(&bytes).ok());
         if let Some(index) = cached.filter(|index| index.is_current(tools)) {
-            return Ok(Unit::new(tools, job, key, index));
+            let unit = Unit::new(tools, job, key, index);
+            if Rewrite::new(key, &unit.files, &unit.index.rejections, &[]).digest() == unit.index.rewriting {
+                return Ok(unit);
+            }
         }
         let Compiled { index, text, module, is_settled } = compile::compile(tools, job, key, source)?;
         let unit = Unit::new(tools, job, key, index);
@@ -98,7 +103,7 @@ impl Unit {
 
     /// The key of something that is made from all of this unit's inputs.
     pub fn key_for(&self, purpose: &str) -> Digest {
-        let key = self.key.and(purpose).and_digest(self.index.rivals);
+        let key = self.key.and(purpose).and_digest(self.index.rivals).and_digest(self.index.rewriting);
         self.index.inputs.iter().fold(key, |key, input| key.and_path(&input.path).and_digest(input.digest))
     }
 

@@ -120,3 +120,21 @@ fn a_line_directive_hides_nothing() {
         assert_eq!(place(invalid(&project, "g").position.as_deref()), "a.c:4:27");
     }
 }
+
+#[test]
+fn names_keep_their_addresses_and_sizes() {
+    let source = "#define MASK (2 + 4)\ntypedef struct { int v[3]; } row;\nstatic int one(void) { return 1; }\n\
+                  int f(register int n) __asm__(\"renamed\");\n\
+                  int f(register int n) {\n\
+                  int x = 1, *p = &x, table[4] = {0}, grown[n], (*call)(void) = one;\n\
+                  row r = {{1, 2, 3}}; int *first = r.v; grown[1] = 7;\n\
+                  //@ assert p == &x && &(x) == p && first == r.v && first + 1 == &r.v[1] && call == one;\n\
+                  //@ assert sizeof(table) / sizeof(table[0]) == 4 && sizeof(row) == 12 && grown[1] == 7;\n\
+                  //@ assert (n & MASK) && n && MASK;\n\
+                  return x; }";
+    for tree in trees(&[("a.c", source)]) {
+        let project = tree.load("a.c");
+        assert_eq!(run(&project, "f", r#""n": 2"#), "1");
+        assert!(run(&project, "f", r#""n": 8"#).starts_with("contract at a.c:10:"));
+    }
+}
