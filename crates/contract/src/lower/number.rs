@@ -1,6 +1,6 @@
 //! Arithmetic: integers that never overflow, and reals as doubles.
 
-use ir::{BinaryOp, Conversion, Edge, Op, Order, OverflowOp, Type, UnaryOp, Value};
+use ir::{BinaryOp, Conversion, Op, Order, OverflowOp, Type, UnaryOp, Value};
 
 use super::Lowering;
 use crate::{IntRange, Kind, Operator, Term, Ty};
@@ -96,7 +96,7 @@ impl Lowering<'_> {
                 let zero = self.builder.int(width.ty(), 0);
                 let is_negative = self.builder.compare(width.order().lt(), value, zero);
                 let negated = self.builder.binary(BinaryOp::Sub, zero, value);
-                let magnitude = self.choose(is_negative, negated, value);
+                let magnitude = self.builder.select(is_negative, negated, value);
                 self.builder.resize(magnitude, ty, false)
             }
             (Kind::Wrap, Ty::Int(range)) => {
@@ -125,17 +125,6 @@ impl Lowering<'_> {
             }
             _ => self.convert(&operands[0], term.ty),
         }
-    }
-
-    /// Machines have no minimum of 128 bits, which is what a code generator would make of a selection.
-    fn choose(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        if self.builder.type_of(if_true) != Type::I128 {
-            return self.builder.select(condition, if_true, if_false);
-        }
-        let done = self.builder.add_block(&[Type::I128]);
-        let [if_true, if_false] = [if_true, if_false].map(|value| Edge { block: done, arguments: vec![value] });
-        self.builder.branch(condition, if_true, if_false);
-        self.enter(done)
     }
 
     pub(super) fn float_as(&mut self, value: Value, ty: Type) -> Value {
@@ -215,7 +204,7 @@ impl Lowering<'_> {
             Min | Max => {
                 let order = width.order();
                 let keeps_left = self.builder.compare(if operator == Min { order.le() } else { order.ge() }, a, b);
-                return self.choose(keeps_left, a, b);
+                return self.builder.select(keeps_left, a, b);
             }
         };
         if let Some(overflow) = overflow.filter(|_| may_overflow) {
