@@ -60,6 +60,12 @@ impl Text {
             && !self.outline().annotations.is_empty()
     }
 
+    /// The predicates, logic functions and ghost variables that its annotations declare.
+    pub fn acsl_names(&self) -> Vec<String> {
+        let annotations = if self.has_annotations() { &self.outline().annotations[..] } else { &[] };
+        annotations.iter().flat_map(|annotation| contract::declared_names(&annotation.source(self))).collect()
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         memchr::memmem::find(&self.bytes, text.as_bytes()).is_some()
     }

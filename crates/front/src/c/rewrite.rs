@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::annotation::{self, Annotation, Place, Usage};
 use super::errors::CompileError;
 use super::files::Text;
-use super::lexer::is_line_break;
+use super::lexer::{Lexer, is_line_break};
 use super::remap::Replacement;
 use crate::cache::Digest;
 
@@ -42,6 +42,8 @@ pub(super) struct Marker {
     pub symbol: String,
     pub site: Site,
     pub clause: usize,
+    /// What its arguments point to.
+    pub names: Vec<String>,
 }
 
 /// An annotation that clang would not compile.
@@ -56,8 +58,9 @@ impl Rewrite {
     /// `files` start with the source of the unit that has this key. The functions in `kept` are emitted though unused.
     pub fn new(key: Digest, files: &[Arc<Text>], rejections: &[Rejection], kept: &[String]) -> Rewrite {
         let mut rewrite = Rewrite::default();
+        let ghosts: Vec<_> = files.iter().flat_map(|file| file.acsl_names()).collect();
         for (number, file) in files.iter().enumerate() {
-            let mut copy = rewrite.replace_assertions(key, file, rejections);
+            let mut copy = rewrite.replace_assertions(key, file, rejections, &ghosts);
             for name in kept.iter().filter(|_| number == 0) {
                 let reference = format!(
                     "\n\n__attribute__((__used__)) static void (*const __seamline_keep_{name})(void) = (void (*)(void)){name};"
@@ -69,7 +72,13 @@ impl Rewrite {
         rewrite
     }
 
-    fn replace_assertions(&mut self, key: Digest, file: &Text, rejections: &[Rejection]) -> Option<Vec<u8>> {
+    fn replace_assertions(
+        &mut self,
+        key: Digest,
+        file: &Text,
+        rejections: &[Rejection],
+        ghosts: &[String],
+    ) -> Option<Vec<u8>> {
         if !file.has_annotations() {
             return None;
         }
@@ -83,8 +92,11 @@ impl Rewrite {
             let assertions = annotation.assertions(file).unwrap_or_default();
             for (clause, assertion) in assertions.iter().enumerate().filter(|(_, a)| annotation::is_checked(a)) {
                 let symbol = format!("{MARKER_PREFIX}{:x}_{}", key.0, self.markers.len());
-                calls += &marker_call(&symbol, &assertion.free_names(), &annotation.source(file).text);
-                self.markers.push(Marker { symbol, site: site.clone(), clause });
+                let mut names = assertion.free_names();
+                // What only annotations declare is unknown to clang, and gets a note when the clause is lowered.
+                names.retain(|name| !ghosts.contains(name) || Lexer::new(&file.bytes).any(|token| token.is(name)));
+                calls += &marker_call(&symbol, &names, &annotation.source(file).text);
+                self.markers.push(Marker { symbol, site: site.clone(), clause, names });
             }
             if !calls.is_empty() {
                 let name = format!("__sl{:x}", self.definitions.len());

@@ -121,7 +121,7 @@ impl<'a> Linking<'a> {
         let assertion = assertions.get(marker.clause).ok_or_else(changed)?;
         let is_subject = Some(caller) == self.subject;
         let mut names = Vec::new();
-        for (number, name) in assertion.free_names().into_iter().enumerate() {
+        for (number, name) in marker.names.iter().cloned().enumerate() {
             let Some(ty) = argument_type(&mut self.linker.program, caller, block, inst, number) else {
                 let message = format!("`{name}` has a type that an assertion cannot use");
                 return Err(Diagnostic::new(message).at(annotation.position_of(&name, file)));
@@ -179,6 +179,11 @@ impl Scope for Linking<'_> {
                     .get_or_insert(Refusal::Skipped(format!("has a contract that cannot be linked: {reason}")))
             })
             .ok()
+    }
+
+    fn is_declared_in_acsl(&mut self, name: &str) -> bool {
+        let mut files = self.units.iter().flat_map(|&unit| &self.sources.units[unit].files);
+        files.any(|file| file.acsl_names().iter().any(|declared| declared == name))
     }
 
     fn type_named(&mut self, name: &str) -> Option<TypeId> {

@@ -138,3 +138,15 @@ fn names_keep_their_addresses_and_sizes() {
         assert!(run(&project, "f", r#""n": 8"#).starts_with("contract at a.c:10:"));
     }
 }
+
+#[test]
+fn what_only_acsl_declares_gets_a_note() {
+    let source = "/*@ predicate small(integer v) = v < 3; */\nint unrelated;\n/*@ ensures small(x); */\n\
+                  int f(int x) {\n    /*@ ghost int seen = x; */\n    //@ assert seen < x;\n    return x;\n}";
+    let tree = Tree::new(&[("a.c", source)]);
+    let f = subject(&tree.load("a.c"), "f", "").unwrap();
+    assert_eq!(execute(&f, r#""x": 5"#), "5");
+    let mut lines: Vec<_> = f.notes.iter().map(|note| note.position.as_ref().unwrap().line).collect();
+    lines.sort();
+    assert_eq!(lines, [3, 5, 6]);
+}
