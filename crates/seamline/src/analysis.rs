@@ -45,7 +45,7 @@ impl Analysis<'_> {
             Task::Run { .. } => Budget { interrupt, ..Budget::default() },
         };
         let mut session = Session::new(self.subject, budget)
-            .map_err(|reason| Refusal::Skipped(format!("it could not be compiled: {reason}")))?;
+            .map_err(|reason| Refusal::Skipped(format!("could not be compiled: {reason}")))?;
         match task {
             Task::Check(_) => self.check(&mut session),
             Task::Seams(_) => self.seams(&mut session),
@@ -141,23 +141,23 @@ impl Analysis<'_> {
             let place = place_of(subject, subject.program.blame(stop.stack.iter().copied()));
             format!("{}:{}", place.file, place.line)
         };
-        let reason = |stop: &Stop| format!("it {}, at {}", stop.message, at(stop));
+        let reason = |stop: &Stop| format!("{}, at {}", stop.message, at(stop));
         let has_result = tally.returned > 0
             || !self.entry.findings.is_empty()
             || (tally.faulted > 0 && !matches!(task, Task::Seams(_)));
         let skipped = match (&tally.first_unsupported, &tally.first_exhausted, &tally.last_rejection) {
             (Some(stop), ..) => reason(stop),
             (_, Some(stop), _) if has_result => {
-                let message = format!("some inputs of `{}` were left out: {}", subject.name, reason(stop));
+                let message = format!("some inputs of `{}` were left out: it {}", subject.name, reason(stop));
                 self.entry.notes.push(note(&Diagnostic::new(message)));
                 return Ok(());
             }
             _ if has_result || self.entry.execution.is_some() => return Ok(()),
             (_, Some(stop), _) => reason(stop),
-            _ if tally.faulted > 0 => "it failed on every input tried, as `seamline check` shows".to_owned(),
-            _ if tally.out_of_steps > 0 => "no run ended within the budget".to_owned(),
-            (.., Some(stop)) => format!("no input was found that satisfies the `requires` at {}", at(stop)),
-            _ => "the budget ended before the first run".to_owned(),
+            _ if tally.faulted > 0 => "failed on every input tried, as `seamline check` shows".to_owned(),
+            _ if tally.out_of_steps > 0 => "never ended within the budget".to_owned(),
+            (.., Some(stop)) => format!("has a `requires`, at {}, that no input was found to satisfy", at(stop)),
+            _ => "was out of budget before its first run".to_owned(),
         };
         Err(Refusal::Skipped(skipped))
     }

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use front::Source;
-use ir::Position;
 use serde_json::Value;
 
 #[derive(Parser)]
@@ -107,12 +106,8 @@ pub struct Range {
 impl Subjects {
     /// The clauses from the command line.
     pub fn clauses(&self) -> Vec<Source> {
-        let source = |label: &str, text: &String| Source {
-            text: text.clone(),
-            position: Position { path: label.into(), line: 1, column: 1, text: Some(text.clone()) },
-        };
-        let ranges = self.range.iter().map(|range| source("--range", &range.clause));
-        ranges.chain(self.spec.iter().map(|spec| source("--spec", spec))).collect()
+        let ranges = self.range.iter().map(|range| Source::labelled("--range", &range.clause));
+        ranges.chain(self.spec.iter().map(|spec| Source::labelled("--spec", spec))).collect()
     }
 }
 

@@ -75,7 +75,7 @@ impl Job<'_> {
         };
         let outcome = without_panic(|| {
             if self.is_interrupted() {
-                return Err(Refusal::Skipped("the run was interrupted".to_owned()));
+                return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
             }
             let given = if let Task::Run { input, .. } = &self.task { Some(input) } else { None };
             let subject = project.subject(function, &self.subjects.clauses(), given)?;
@@ -84,7 +84,8 @@ impl Job<'_> {
         });
         let (skipped, error) = match outcome {
             Ok(Ok(())) => (None, None),
-            Err(reason) | Ok(Err(Refusal::Skipped(reason))) => (Some(reason), None),
+            Err(reason) => (Some(reason), None),
+            Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None),
             Ok(Err(Refusal::Invalid(error))) => (Some(error.message.clone()), Some(error)),
         };
         (Function { skipped, ..entry }, error)

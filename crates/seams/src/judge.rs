@@ -3,7 +3,7 @@
 use exec::{Executor, Outcome};
 use ir::ProbeKind;
 use search::{Domain, Ordinal, Point, Session, Spent};
-use subject::Leaf;
+use subject::{Leaf, Scalar};
 
 use crate::boundary::{Decision, Shore};
 use crate::gap::{Gap, rounding};
@@ -55,24 +55,25 @@ pub fn judge(
         return Ok(None);
     }
     for side in &sides {
-        if side.is_steep(session)? || side.is_steep_across(session, &others)? || side.is_rough(session)? {
+        if side.is_steep(session)?
+            || side.is_unresolved(session)?
+            || side.is_steep_across(session, &others)?
+            || side.is_rough(session)?
+        {
             return Ok(None);
         }
     }
     Ok((!is_misplaced_by_rounding(session, &sides, decision)?).then_some(gap.size / magnitude))
 }
 
-/// Where every step takes another path, as in the sine of a huge number, all steps are large and none is a jump. The two
-/// largest are let off, for the far side of a single wrong point or of a window a few steps wide.
+/// Where paths are only a few steps wide, the changes on one path say little, so this looks across them. Three large ones
+/// close by are a staircase of rounding. Two are let off, for the far side of a single wrong point or a narrow window.
 fn is_erratic(session: &mut Session, sides: &[Side; 2]) -> Result<bool, Spent> {
     let mut large = 0;
     for side in sides {
-        let mut previous = Some(side.value());
-        for steps in 1..=CHANGES as Ordinal {
-            let next = side.anywhere(session, side.point_at(steps))?;
-            large += usize::from(previous.zip(next).is_some_and(|(a, b)| (a - b).abs() >= side.noise_limit));
-            previous = next;
-        }
+        let close_by = if side.domain.scalar == Scalar::F32 { 1 << 10 } else { 1 << 18 };
+        let changes = side.next_changes(session, close_by, Side::on_any_path)?;
+        large += changes.iter().filter(|&&change| change >= side.noise_limit).count();
     }
     Ok(large > 2)
 }
@@ -113,6 +114,9 @@ struct Side<'a> {
     noise_limit: f64,
 }
 
+/// A way to read the output some steps away.
+type Output<S> = fn(&S, &mut Session, Ordinal) -> Result<Option<f64>, Spent>;
+
 impl Side<'_> {
     /// The output's largest magnitude in the surroundings of each input. Against it, noise at a root is small.
     fn largest_magnitude(&self, session: &mut Session, others: &[usize]) -> Result<f64, Spent> {
@@ -130,17 +134,34 @@ impl Side<'_> {
     /// Whether one of the output's next few changes is large. Cancellation makes a staircase, so they may lie far out.
     fn is_steep(&self, session: &mut Session) -> Result<bool, Spent> {
         let reach = self.reach(self.domain.value(self.ordinal()).abs().max(self.domain.unit()));
-        let (mut from, mut value) = (0, self.value());
-        for _ in 0..CHANGES {
-            let same = |steps| Ok(self.on_path(session, from + steps)? == Some(value));
+        Ok(self.next_changes(session, reach, Side::on_path)?.iter().any(|&change| change >= self.noise_limit))
+    }
+
+    /// The sizes of the first few changes of the output within `reach` steps.
+    fn next_changes(&self, session: &mut Session, reach: Ordinal, output: Output<Self>) -> Result<Vec<f64>, Spent> {
+        let (mut from, mut value, mut changes) = (0, self.value(), Vec::new());
+        while changes.len() < CHANGES {
+            let same = |steps| Ok(output(self, session, from + steps)? == Some(value));
             let Some(steps) = first_failure(reach - from, same)? else { break };
-            let Some(next) = self.on_path(session, from + steps)? else { break };
-            if (next - value).abs() >= self.noise_limit {
-                return Ok(true);
-            }
+            let Some(next) = output(self, session, from + steps)? else { break };
+            changes.push((next - value).abs());
             (from, value) = (from + steps, next);
         }
-        Ok(false)
+        Ok(changes)
+    }
+
+    /// Whether a typical step changes the output by a good part of its usual size, as at a pole or in the tangent of a huge
+    /// number. The floats are then too coarse to show the function, and one value that stands out means nothing.
+    fn is_unresolved(&self, session: &mut Session) -> Result<bool, Spent> {
+        let (mut near, mut far) = (Vec::new(), Vec::new());
+        let stride = self.reach(window(self.domain, self.ordinal())) / CHANGES as Ordinal;
+        for steps in 1..=CHANGES as Ordinal {
+            near.extend(self.on_any_path(session, steps)?);
+            far.extend(self.on_any_path(session, steps * stride)?.map(f64::abs));
+        }
+        let changes = near.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
+        let usual = median(far).max(median(near.into_iter().map(f64::abs).collect()));
+        Ok(stride > CHANGES as Ordinal && median(changes) > usual / (CONTRAST * CONTRAST))
     }
 
     /// Whether one step of another input changes the output as much: the gap is then that input's rounding.
@@ -203,9 +224,19 @@ impl Side<'_> {
         Ok((returned && value.is_finite()).then_some(value))
     }
 
-    fn on_path(&self, session: &mut Session, steps: Ordinal) -> Result<Option<f64>, Spent> {
-        Ok(self.anywhere(session, self.point_at(steps))?.filter(|_| session.last().path() == self.shore.path))
+    fn on_any_path(&self, session: &mut Session, steps: Ordinal) -> Result<Option<f64>, Spent> {
+        self.anywhere(session, self.point_at(steps))
     }
+
+    fn on_path(&self, session: &mut Session, steps: Ordinal) -> Result<Option<f64>, Spent> {
+        Ok(self.on_any_path(session, steps)?.filter(|_| session.last().path() == self.shore.path))
+    }
+}
+
+/// NaN if there are none.
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 /// How far the surroundings of a value go.

@@ -72,9 +72,7 @@ impl Session<'_> {
     pub fn replay(&mut self, point: &[u64]) -> Result<(Outcome, Option<Failure>), Spent> {
         let outcome = self.run_for(point, STEP_LIMIT)?;
         let failure = match outcome {
-            Outcome::OutOfSteps => {
-                Some(self.repeating_hang(point, STEP_LIMIT)?.unwrap_or_else(|| self.slow_hang(point)))
-            }
+            Outcome::OutOfSteps => self.repeating_hang(point, STEP_LIMIT)?.or_else(|| self.slow_hang(point)),
             _ => self.diagnose(point, outcome)?,
         };
         Ok((outcome, failure.filter(|failure| !self.subject.allowed.contains(&failure.kind))))

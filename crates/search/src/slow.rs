@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use exec::{Executor, Outcome, RepeatFinder, Stop};
-use ir::{FaultKind, Loc};
+use ir::{FaultKind, Loc, Phase};
 use rand::Rng as _;
 
 use crate::{Failure, Point, Session, Spent};
@@ -95,7 +95,7 @@ impl Session<'_> {
                     return Err(Spent);
                 }
                 if self.run_for(&point, STEP_LIMIT)? == Outcome::OutOfSteps {
-                    self.keep(self.slow_hang(&point));
+                    self.slow_hang(&point).into_iter().for_each(|hang| self.keep(hang));
                     let steps = if self.meter.has_time_for(3 * needed) { STEP_LIMIT } else { SECOND_STEP_LIMIT };
                     self.repeating_hang(&point, steps)?.into_iter().for_each(|hang| self.keep(hang));
                 }
@@ -108,11 +108,12 @@ impl Session<'_> {
         self.sighting(FaultKind::Hang, at).is_some_and(|hang| hang.is_error)
     }
 
-    /// The finding for the last run, which reached the full limit.
-    pub(crate) fn slow_hang(&self, point: &[u64]) -> Failure {
+    /// The finding for the last run, which reached the full limit. A contract that is slow to evaluate gives none.
+    pub(crate) fn slow_hang(&self, point: &[u64]) -> Option<Failure> {
+        let stop = self.last().stop();
         let millions = STEP_LIMIT / 1_000_000;
         let message = format!("still running at the limit of {millions} million steps, with no state seen to repeat");
-        self.failure(point, Stop { message, ..self.last().stop() }, false)
+        (stop.phase == Phase::Subject).then(|| self.failure(point, Stop { message, ..stop }, false))
     }
 
     /// The finding for the last run, which ran out of steps, if its state provably repeats within `steps`.

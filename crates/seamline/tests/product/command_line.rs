@@ -48,7 +48,7 @@ fn bad_input_gets_status_2_and_a_clear_error() {
         (&["check", "broken.c"], "broken.c:1"),
         (&["check", "typo.c"], "typo.c:1:19"),
         (&["check", "empty.c"], "no function"),
-        (&["check", "never.c", "--runs", "10000"], "satisfies"),
+        (&["check", "never.c", "--runs", "10000"], "no input was found"),
         (&["check", "asm.c"], "assembly"),
         (&["check", "step.c", "-f", "stepp"], "did you mean `step`?"),
         (&["check", "step.c", "--spec", "requires x > 20;"], "requires"),
@@ -106,7 +106,7 @@ fn ctrl_c_prints_what_was_found() {
                 (&report["interrupted"], &report["functions"][0]["findings"][0]["kind"]),
                 (&json!(true), &json!("jump"))
             );
-            return assert_eq!(report["functions"][500]["skipped"], "the run was interrupted");
+            return assert_eq!(report["functions"][500]["skipped"], "it was not reached before the interrupt");
         }
     }
     panic!("the finding was lost");

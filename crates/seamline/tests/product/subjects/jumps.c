@@ -131,3 +131,11 @@ double partly_intended(double x) {
     if (x < 2) return 0;
     return 3;
 }
+
+// size 3.7 at 3.7
+/*@ requires 0 <= x <= 10; */
+double window_in_nothing(double x) { return fabs(x - 3.7) < 1e-9 ? x : 0; }
+
+// size 1 at 2
+/*@ requires 0 <= x <= 10; */
+double hole_at_a_root(double x) { return x == 2 ? 1 : x - 2; }

@@ -109,3 +109,10 @@ double allowed(double x) { return floor(x); }
 int gentle(int raw) { return raw < 0 ? raw / 2 : raw > 5000 ? 5000 : raw; }
 
 int unexamined(int raw) { return raw > 10 ? 1000 : 0; }
+
+/* The path changes at each pole, so no neighbour on the same path shows how steep it is. */
+/*@ requires 0 <= x <= 1e9; */
+double poles_between_paths(double x) {
+    double y = tan(x);
+    return fabs(y) > 1e6 && y > 0 ? -(-y) : y;
+}
