@@ -12,8 +12,7 @@ use crate::{Input, Result, output_of};
 /// With contraction off, native results have the bits of checked ones on every machine.
 const FLAGS: [&str; 3] = ["-O2", "-w", "-ffp-contract=off"];
 
-const FUZZER_RUNS: usize = 100_000;
-const FUZZER_TRIES: usize = 3;
+const FUZZER_RUNS: usize = 50_000;
 
 /// How many inputs of each set start libFuzzer's corpus.
 const FUZZER_SEEDS: usize = 32;
@@ -105,7 +104,7 @@ impl Library {
         Ok(Timer(folder))
     }
 
-    /// Nanoseconds for one of libFuzzer's executions, in the best try. Its start is not counted.
+    /// Nanoseconds for one of libFuzzer's executions, at its best.
     pub fn fuzz(&self, prototype: &Prototype, input_sets: &[Vec<Input>]) -> Result<f64> {
         let (folder, mut command) = self.driver(include_str!("../drivers/fuzzer.c"), prototype)?;
         output_of(command.args(["-r", "-nostdlib", "-o", "target.o"]))?;
@@ -113,26 +112,19 @@ impl Library {
         output_of(Command::new("objcopy").current_dir(&folder).args(["-G", "LLVMFuzzerTestOneInput", "target.o"]))?;
         output_of(self.clang(&folder).args(["-fsanitize=fuzzer", "target.o", "-o", "fuzzer"]))?;
         let length = 8 * prototype.arity;
-        let mut best = f64::INFINITY;
-        for _ in 0..FUZZER_TRIES {
-            let corpus = TempDir::new()?;
-            for (index, input) in input_sets.iter().flat_map(|inputs| &inputs[..FUZZER_SEEDS]).enumerate() {
-                fs::write(corpus.path().join(index.to_string()), &bytes_of(&[*input])[..length])?;
-            }
-            // Seeds that are only listed keep libFuzzer from writing each new input to disk.
-            let seeds = fs::read_dir(&corpus)?.map(|entry| Ok(entry?.file_name().display().to_string()));
-            let mut fuzzer = Command::new(folder.path().join("fuzzer"));
-            fuzzer
-                .current_dir(&corpus)
-                .args(["-use_value_profile=1", "-seed=1", "-verbosity=0", "-len_control=0"])
-                .args([
-                    format!("-seed_inputs={}", seeds.collect::<Result<Vec<_>>>()?.join(",")),
-                    format!("-runs={FUZZER_RUNS}"),
-                    format!("-max_len={length}"),
-                ]);
-            best = best.min(String::from_utf8(output_of(&mut fuzzer)?)?.trim().parse()?);
+        let corpus = TempDir::new()?;
+        for (index, input) in input_sets.iter().flat_map(|inputs| &inputs[..FUZZER_SEEDS]).enumerate() {
+            fs::write(corpus.path().join(index.to_string()), &bytes_of(&[*input])[..length])?;
         }
-        Ok(best)
+        // Seeds that are only listed keep libFuzzer from writing each new input to disk.
+        let seeds = fs::read_dir(&corpus)?.map(|entry| Ok(entry?.file_name().display().to_string()));
+        let mut fuzzer = Command::new(folder.path().join("fuzzer"));
+        fuzzer.current_dir(&corpus).args(["-use_value_profile=1", "-seed=1", "-verbosity=0", "-len_control=0"]).args([
+            format!("-seed_inputs={}", seeds.collect::<Result<Vec<_>>>()?.join(",")),
+            format!("-runs={FUZZER_RUNS}"),
+            format!("-max_len={length}"),
+        ]);
+        Ok(String::from_utf8(output_of(&mut fuzzer)?)?.trim().parse()?)
     }
 }
 

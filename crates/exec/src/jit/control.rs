@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 use cranelift_frontend::Switch;
-use ir::{Block, Edge, Exit};
+use ir::{Block, Edge, Exit, ProbeId};
 
 use super::Mode;
 use super::lower::Lowering;
@@ -33,7 +33,8 @@ impl Lowering<'_, '_, '_> {
         }
     }
 
-    pub fn exit(&mut self, block: Block) {
+    /// `branch_probe` is still to be joined to the path.
+    pub fn exit(&mut self, block: Block, branch_probe: Option<ProbeId>) {
         let data = &self.function.blocks[block];
         self.at = Some(data.exit_at);
         // Edges that need code of their own.
@@ -42,7 +43,7 @@ impl Lowering<'_, '_, '_> {
             Exit::Jump(edge) => self.follow(block, edge),
             Exit::Branch { condition, if_true, if_false } => {
                 let [(yes, yes_arguments), (no, no_arguments)] = [if_true, if_false].map(|edge| {
-                    if !self.frame.cfg.is_retreating(block, edge.block) {
+                    if branch_probe.is_none() && !self.frame.cfg.is_retreating(block, edge.block) {
                         return (self.block(edge.block), self.edge_arguments(edge));
                     }
                     let landing = self.b.create_block();
@@ -69,8 +70,12 @@ impl Lowering<'_, '_, '_> {
             Exit::Fail(fault) => self.halt(Some(Cause::Fault(*fault))),
             Exit::Unsupported(_) => self.halt(Some(Cause::UnsupportedExit(self.func, block))),
         }
-        for (landing, edge) in landings {
+        for (index, (landing, edge)) in landings.into_iter().enumerate() {
             self.go_on_in(landing);
+            if let Some(probe) = branch_probe {
+                let outcome = self.word((index == 0).into());
+                self.extend_path(probe, outcome);
+            }
             self.follow(block, edge);
         }
     }

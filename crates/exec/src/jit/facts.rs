@@ -1,6 +1,6 @@
 //! What is worked out about a function before it is lowered.
 
-use ir::{Block, Cfg, Conversion, Function, Inst, Op, Phase, SecondaryMap, Target, Value};
+use ir::{Block, BlockData, Cfg, Conversion, Exit, Function, Inst, Op, Phase, ProbeId, SecondaryMap, Target, Value};
 
 use super::Mode;
 use crate::math;
@@ -37,6 +37,16 @@ pub fn has_effect(op: &Op, mode: Mode, target: Target) -> bool {
         Op::Math(function, _) => math::takes_steps(function),
         Op::Convert(Conversion::PointerToInt, _) => target.pointer_bytes < 8,
         _ => !op.is_pure(),
+    }
+}
+
+/// The probe that ends a block, if its outcome is the condition of the branch, and so a constant on each edge.
+pub fn branch_probe(block: &BlockData) -> Option<ProbeId> {
+    match (&block.insts.last()?.op, &block.exit) {
+        (&Op::Probe { probe, outcome, .. }, &Exit::Branch { condition, .. }) if outcome == Some(condition) => {
+            Some(probe)
+        }
+        _ => None,
     }
 }
 

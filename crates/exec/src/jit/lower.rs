@@ -97,13 +97,15 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role) {
     for &block in frame.cfg.reverse_postorder() {
         lowering.start_block(block);
         lowering.phase = phases[block];
-        for inst in &function.blocks[block].insts {
+        let data = &function.blocks[block];
+        let branch_probe = facts::branch_probe(data).filter(|_| mode == Mode::Path);
+        for inst in &data.insts[..data.insts.len() - usize::from(branch_probe.is_some())] {
             if facts::has_effect(&inst.op, mode, program.target) || inst.results.iter().any(|&result| needed[result]) {
                 lowering.at = Some(inst.at);
                 lowering.inst(inst);
             }
         }
-        lowering.exit(block);
+        lowering.exit(block, branch_probe);
     }
     lowering.build_unwinder();
 }
@@ -233,15 +235,22 @@ impl Lowering<'_, '_, '_> {
         }
     }
 
-    fn probe(&mut self, probe: ProbeId, outcome: Option<Value>, operands: [Value; 2]) {
-        let outcome = outcome.map(|outcome| self.bits(outcome));
-        if let (Some(outcome), None | Some(Phase::Subject)) = (outcome, self.phase) {
+    /// As `trace::extend_path`.
+    pub fn extend_path(&mut self, probe: ProbeId, outcome: clif::Value) {
+        if matches!(self.phase, None | Some(Phase::Subject)) {
             let path = self.path();
             let sum = self.b.ins().iadd(path, outcome);
             let salted = self.b.ins().iadd_imm_u(sum, trace::salt(probe) as i64);
             let product = self.b.ins().imul_imm_u(salted, PATH_MULTIPLIER as i64);
             let path = self.b.ins().rotl_imm_u(product, i64::from(PATH_ROTATION));
             self.set_path(path);
+        }
+    }
+
+    fn probe(&mut self, probe: ProbeId, outcome: Option<Value>, operands: [Value; 2]) {
+        let outcome = outcome.map(|outcome| self.bits(outcome));
+        if let Some(outcome) = outcome {
+            self.extend_path(probe, outcome);
         }
         if self.unit.mode == Mode::Trace {
             let outcome = outcome.unwrap_or_else(|| self.word(0));

@@ -182,6 +182,9 @@ impl Generator {
                 if_false: onward,
             },
         };
+        if let (&Exit::Branch { condition, .. }, true) = (&exit, self.one_in(2)) {
+            show(d, condition);
+        }
         d.exit(exit);
     }
 
