@@ -1,6 +1,6 @@
 //! Turns a compiler's unoptimised code into compact SSA that behaves the same.
 
-use ir::{Cfg, Func, Function, Program, SecondaryMap, Signature};
+use ir::{Cfg, Func, Function, Global, Op, Program, SecondaryMap};
 
 use crate::calls::CallGraph;
 use crate::escape::freeze_unwritten_globals;
@@ -41,8 +41,8 @@ pub fn simplify(program: &mut Program, entry: Func) {
     empty_unreachable(program, entry);
 }
 
-fn reads_any(function: &Function, globals: &SecondaryMap<ir::Global, bool>) -> bool {
-    function.insts().any(|inst| matches!(inst.op, ir::Op::GlobalAddress(global) if globals[global]))
+fn reads_any(function: &Function, globals: &SecondaryMap<Global, bool>) -> bool {
+    function.insts().any(|inst| matches!(inst.op, Op::GlobalAddress(global) if globals[global]))
 }
 
 fn simplify_function(program: &mut Program, id: Func) {
@@ -79,7 +79,7 @@ fn simplify_function(program: &mut Program, id: Func) {
 
 /// Leaves a declaration in its place, so that the function can change while the program is read.
 pub(crate) fn take_function(program: &mut Program, id: Func) -> Function {
-    let signature: Signature = program.functions[id].signature.clone();
+    let signature = program.functions[id].signature.clone();
     std::mem::replace(&mut program.functions[id], Function::new("", signature))
 }
 

@@ -32,7 +32,8 @@ fn random_programs_behave_the_same() {
 }
 
 fn program(rng: &mut Xoshiro256PlusPlus) -> (Program, Func) {
-    let mut program = Program::default();
+    let target = Target { pointer_bytes: *[2, 4, 8, 8].choose(rng).unwrap() };
+    let mut program = Program { target, ..Program::default() };
     let file = program.sources.add_file(SourceFile { path: "random.c".into(), is_users: true, text: None });
     program.add_fault(FaultKind::Contract, "planted");
     for name in ["first", "second"] {

@@ -1,0 +1,66 @@
+//! The interpreter, the JIT and native code under gcc's sanitizers agree, bit for bit and fault for fault.
+//!
+//! `SEAMLINE_SEEDS=500` tries that many random programs, and `SEAMLINE_SEEDS=41..42` only that one.
+
+mod compare;
+#[cfg(feature = "corpus")]
+mod corpus;
+mod generator;
+mod inputs;
+mod native;
+
+use std::ops::Range;
+use std::path::Path;
+
+use compare::{Code, Tally, compare};
+use ir::FaultKind;
+use rayon::prelude::*;
+
+#[test]
+fn random_programs_give_the_native_results() {
+    let tally = compare_programs("sound", seeds(12), generator::sound_program);
+    assert!(tally.returned > 0 && tally.faults.is_empty(), "{tally:?}");
+}
+
+#[test]
+fn planted_faults_are_those_that_the_sanitizers_find() {
+    let seeds = seeds(8);
+    let tally = compare_programs("faulty", seeds.clone(), generator::faulty_program);
+    if seeds.count() >= 8 {
+        use FaultKind::*;
+        let kinds = [Overflow, Bounds, DivisionByZero, Shift, Conversion, Memory];
+        assert!(tally.returned > 0 && kinds.iter().all(|kind| tally.faults.contains_key(kind)), "{tally:?}");
+    }
+}
+
+#[test]
+fn awkward_features_give_the_native_results() {
+    let tally = compare_source("awkward.c", include_str!("c/awkward.c"), 0, 200);
+    assert!(tally.returned > 0 && tally.faults.is_empty(), "{tally:?}");
+}
+
+fn seeds(default: u64) -> Range<u64> {
+    let Ok(text) = std::env::var("SEAMLINE_SEEDS") else { return 0..default };
+    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
+    let number = |text: &str| text.parse().expect("SEAMLINE_SEEDS is a count, or a range such as 10..20");
+    number(first)..number(end)
+}
+
+fn compare_programs(label: &str, seeds: Range<u64>, generate: fn(u64) -> String) -> Tally {
+    let compare_one = |seed| compare_source(&format!("{label}{seed}.c"), &generate(seed), seed, 12);
+    let tally = seeds.into_par_iter().map(compare_one).reduce(Tally::default, Tally::join);
+    println!("{tally:?}");
+    tally
+}
+
+/// Every public function must run to its end or to a fault. A file that fails stays, to be looked at.
+fn compare_source(name: &str, text: &str, seed: u64, runs: usize) -> Tally {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let path = folder.join(name);
+    std::fs::write(&path, text).unwrap();
+    let code = Code { root: path.clone(), files: vec![path.clone()], flags: Vec::new(), has_state: true };
+    let tally = compare(&code, &front::compilers(), seed, runs);
+    assert!(tally.is_clean() && tally.passed_over.is_empty() && tally.too_long == 0, "{}: {tally:#?}", path.display());
+    std::fs::remove_file(path).unwrap();
+    tally
+}
