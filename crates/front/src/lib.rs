@@ -28,6 +28,19 @@ pub struct Request {
     pub compiler_flags: Vec<String>,
 }
 
+/// What the user asked of one function.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options<'a> {
+    /// Clauses that add to its contract.
+    pub specs: &'a [Source],
+    /// The one input that it is to be run on, if so.
+    pub given: Option<&'a serde_json::Value>,
+    /// The inputs of the calls before `given`.
+    pub earlier: &'a [serde_json::Value],
+    /// How many calls may come before the last.
+    pub earlier_calls: usize,
+}
+
 /// What is otherwise taken from the environment's variables.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
@@ -80,17 +93,21 @@ impl Project {
         &self.notes
     }
 
-    /// One of [`Project::functions`], linked, verified and simplified. `specs` add to its contract, and `given` is the
-    /// one input that it is to be run on, if so.
+    /// [`Project::subject_with`], for a single call.
     pub fn subject(
         &self,
         function: &FunctionEntry,
         specs: &[Source],
         given: Option<&serde_json::Value>,
     ) -> Result<Subject, Refusal> {
+        self.subject_with(function, Options { specs, given, ..Options::default() })
+    }
+
+    /// One of [`Project::functions`], linked, verified and simplified.
+    pub fn subject_with(&self, function: &FunctionEntry, options: Options) -> Result<Subject, Refusal> {
         let build = || {
             let mut subject = match function.origin {
-                Origin::C(definition) => self.c.subject(definition, specs, given)?,
+                Origin::C(definition) => self.c.subject(definition, options)?,
             };
             ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
             passes::simplify(&mut subject.program, subject.entry);

@@ -21,6 +21,10 @@ pub struct Request<'a> {
     pub contract: &'a Contract,
     /// The input that is to be run, if one is known. Arrays then have room for it.
     pub given: Option<&'a serde_json::Value>,
+    /// The inputs of the calls before `given`.
+    pub earlier: &'a [serde_json::Value],
+    /// How many calls may come before the last.
+    pub earlier_calls: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,6 +72,8 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         result: layout.result,
         effects: layout.effects,
         continuity: entry.continuity,
+        outside: Vec::new(),
+        calls: None,
         allowed: contract.allowed,
         guesses: plan.guesses,
         notes,

@@ -46,11 +46,55 @@ pub enum SourceType {
         fields: Vec<Field>,
     },
     Function,
+    /// Rust's `char`.
+    Char,
+    /// Rust's `&T`, `&mut T` or `Box<T>`: a pointer to exactly one object.
+    Reference {
+        pointee: TypeId,
+        mutable: bool,
+    },
+    Sequence(Sequence),
+    Choice(Choice),
     /// An incomplete type, or one that seamline has no values of, such as `long double`.
     Opaque {
         name: String,
         size: Option<u64>,
     },
+}
+
+/// A Rust value that holds a pointer to its elements and their number: `&[T]`, `&str`, `Vec<T>`, `String`, `Box<[T]>`.
+/// The offsets are in bytes, and each of those fields is as wide as a pointer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sequence {
+    pub name: String,
+    pub size: u64,
+    pub element: TypeId,
+    pub pointer_offset: u64,
+    pub length_offset: u64,
+    pub capacity_offset: Option<u64>,
+    /// Whether the holder may change the elements.
+    pub mutable: bool,
+    /// Whether the elements are the bytes of UTF-8 text.
+    pub is_text: bool,
+}
+
+/// A Rust enum with fields, such as `Option` and `Result`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub name: String,
+    pub size: u64,
+    /// The byte offset and type of the integer that tells the variants apart, if there are several.
+    pub tag: Option<(u64, Type)>,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variant {
+    pub name: String,
+    /// With none, it is the variant for every tag that no other has: the tag then overlays one of its fields.
+    pub tag: Option<u128>,
+    /// Placed from the start of the whole enum. Those of a tuple are named "0", "1" and so on, as in a `Struct`.
+    pub fields: Vec<Field>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,6 +155,7 @@ impl SourceType {
             SourceType::Array { element, length } => types[*element].size(types, target)?.checked_mul((*length)?),
             SourceType::Struct { size, .. } | SourceType::Union { size, .. } => Some(*size),
             SourceType::Opaque { size, .. } => *size,
+            SourceType::Sequence(Sequence { size, .. }) | SourceType::Choice(Choice { size, .. }) => Some(*size),
             _ => self.scalar().map(|ty| target.size_of(ty)),
         }
     }
@@ -121,7 +166,8 @@ impl SourceType {
             SourceType::Bool => Some(Type::I8),
             SourceType::Int { bits, .. } | SourceType::Enum { bits, .. } => Some(Type::Int(*bits)),
             SourceType::Float(ty) => Some(*ty),
-            SourceType::Pointer { .. } => Some(Type::Ptr),
+            SourceType::Char => Some(Type::I32),
+            SourceType::Pointer { .. } | SourceType::Reference { .. } => Some(Type::Ptr),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use front::{FunctionEntry, Project, Refusal, Request};
+use front::{FunctionEntry, Options, Project, Refusal, Request};
 use ir::Diagnostic;
 use rayon::prelude::*;
 use report::{Function, Report};
@@ -78,7 +78,8 @@ impl Job<'_> {
                 return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
             }
             let given = if let Task::Run { input, .. } = &self.task { Some(input) } else { None };
-            let subject = project.subject(function, &self.subjects.clauses(), given)?;
+            let subject = project
+                .subject_with(function, Options { specs: &self.subjects.clauses(), given, ..Options::default() })?;
             let replay = Replay { subjects: self.subjects, pattern: pattern_for(function, project.functions()) };
             Analysis { subject: &subject, replay, entry: &mut entry }.carry_out(&self.task, self.interrupt.clone())
         });

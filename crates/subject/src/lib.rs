@@ -28,11 +28,26 @@ pub struct Subject {
     /// Memory behind the parameters that are not `const`, and globals that are written. Leaves index the words.
     pub effects: Vec<(String, Shape)>,
     pub continuity: Continuity,
+    /// Which of `inputs` come from the outside world, by their indices: what an undefined function returns, for one.
+    pub outside: Vec<usize>,
+    /// Present if the entry makes a sequence of calls.
+    pub calls: Option<Calls>,
     /// Kinds of finding that the contract silences.
     pub allowed: Vec<FaultKind>,
     pub guesses: Vec<Guess>,
     /// Remarks for the user, such as a clause that was passed over.
     pub notes: Vec<Diagnostic>,
+}
+
+/// How a sequence of calls lies in the cells. `inputs` has them as one list, whose length is `count_cell`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Calls {
+    /// How many calls are made, from 1.
+    pub count_cell: usize,
+    /// For each call, the cells of the arguments that are its own, in one order. The other cells carry over.
+    pub cells: Vec<Vec<usize>>,
+    /// The word that holds how many calls were begun.
+    pub begun_word: usize,
 }
 
 /// What the contract says about jumps. Each field with an index names a word.

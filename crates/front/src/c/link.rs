@@ -12,14 +12,11 @@ use subject::Subject;
 use super::attach::Mention;
 use super::scope::Linking;
 use super::{DefinitionId, Sources, annotation, flags, prelude};
+use crate::Options;
 
 impl Sources {
-    pub fn subject(
-        &self,
-        id: DefinitionId,
-        specs: &[Source],
-        given: Option<&serde_json::Value>,
-    ) -> Result<Subject, Refusal> {
+    pub fn subject(&self, id: DefinitionId, options: Options) -> Result<Subject, Refusal> {
+        let Options { specs, given, earlier, earlier_calls } = options;
         let modules = Modules { sources: self, home: id.unit };
         let mut linking = Linking::new(&modules);
         let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;
@@ -34,7 +31,14 @@ impl Sources {
         self.declare_extents(&mut linking, function, &mentions, &parameters);
         linking.define_assertions();
         linking.refusal()?;
-        let request = harness::Request { name: &self.definition(id).name, function, contract: &contract, given };
+        let request = harness::Request {
+            name: &self.definition(id).name,
+            function,
+            contract: &contract,
+            given,
+            earlier,
+            earlier_calls,
+        };
         let built = harness::build(&mut linking, request);
         linking.refusal()?;
         let mut subject = built?;

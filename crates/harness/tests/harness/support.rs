@@ -71,7 +71,7 @@ pub fn first_of_with(parameters: &[(&str, SourceType)], source: &Source) -> Resu
     contract.add(source).map_err(Refusal::Invalid)?;
     let subject = seamline_harness::build(
         &mut Names(program),
-        Request { name: "first", function, contract: &contract, given: None },
+        Request { name: "first", function, contract: &contract, given: None, earlier: &[], earlier_calls: 0 },
     )?;
     ir::verify(&subject.program).unwrap_or_else(|error| panic!("{}: {error}", source.text));
     Ok(subject)
