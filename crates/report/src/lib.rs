@@ -6,6 +6,7 @@ mod summary;
 mod text;
 
 pub use model::*;
+pub use snippet::decode;
 pub use text::{Text, figure};
 
 pub fn to_json(report: &Report) -> String {

@@ -16,6 +16,7 @@ use crate::arguments::Limits;
 use crate::findings::{note, of_failure, of_jump, place_of};
 use crate::replay::Replay;
 
+#[derive(Clone)]
 pub enum Task {
     Check(Limits),
     Seams(Limits),
@@ -39,7 +40,7 @@ impl Analysis<'_> {
             Task::Check(limits) | Task::Seams(limits) => Budget {
                 time: limits.time.or(limits.runs.is_none().then_some(DEFAULT_TIME)),
                 runs: limits.runs.map(u64::from),
-                seed: limits.seed,
+                seed: limits.seed.unwrap_or(0),
                 interrupt,
             },
             Task::Run { .. } => Budget { interrupt, ..Budget::default() },

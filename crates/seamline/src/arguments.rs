@@ -4,6 +4,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use front::Source;
 use serde_json::Value;
@@ -56,9 +57,12 @@ pub enum Verb {
 
 #[derive(Args)]
 pub struct Subjects {
-    /// C files, headers, or folders with or without compile_commands.json
-    #[arg(value_name = "PATH", required = true)]
+    /// C or Rust files, headers, folders, or projects with compile_commands.json or Cargo.toml [default: from seamline.toml]
+    #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// The settings to use [default: the nearest seamline.toml in or above the first PATH]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// Choose functions, as NAME or FILE:NAME with * and ?; may be repeated
     #[arg(short, long = "function", value_name = "GLOB")]
     pub functions: Vec<String>,
@@ -78,7 +82,7 @@ pub struct Subjects {
     pub compiler_flags: Vec<String>,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default)]
 pub struct Limits {
     /// Most time for one function [default: 2, or none with --runs]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -86,8 +90,22 @@ pub struct Limits {
     /// Most executions of one function; without --time, the results then depend on the seed alone
     #[arg(long, value_name = "N")]
     pub runs: Option<NonZeroU64>,
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Search sequences of up to N calls, with state carried over [default: 1]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_CALLS as u64))]
+    pub calls: Option<usize>,
+}
+
+pub const MOST_CALLS: usize = 1000;
+
+impl Limits {
+    /// These, with what they leave open taken from `others`. Time and runs are one budget: `--runs` alone means no clock.
+    pub fn or(self, others: Limits) -> Limits {
+        let Limits { time, runs, .. } = if self.time.is_some() || self.runs.is_some() { self } else { others };
+        Limits { time, runs, seed: self.seed.or(others.seed), calls: self.calls.or(others.calls) }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -129,7 +147,11 @@ fn range(text: &str) -> Result<Range, String> {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| (f64::MIN_POSITIVE..1e9).contains(seconds));
+    to_duration(text.parse().unwrap_or(f64::NAN))
+}
+
+pub fn to_duration(seconds: f64) -> Result<Duration, String> {
+    let seconds = Some(seconds).filter(|seconds| (f64::MIN_POSITIVE..1e9).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a positive number of seconds, such as 0.5".to_owned())
 }
 

@@ -4,20 +4,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use front::{FunctionEntry, Options, Project, Refusal, Request};
+use front::{FunctionEntry, Options, Project, Refusal};
 use ir::Diagnostic;
 use rayon::prelude::*;
 use report::{Function, Report};
 
 use crate::analysis::{Analysis, Task};
-use crate::arguments::Subjects;
 use crate::findings::{note, shown_path};
 use crate::progress::bar;
 use crate::replay::Replay;
-use crate::selection::{pattern_for, select};
+use crate::selection::pattern_for;
+use crate::settings::Settings;
 
 pub struct Job<'a> {
-    pub subjects: &'a Subjects,
+    pub settings: Settings<'a>,
     pub task: Task,
     pub interrupt: Arc<AtomicBool>,
 }
@@ -25,7 +25,7 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// The report, and the errors that kept a part of the job from being done.
     pub fn run(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.subjects.jobs.map_or(0, usize::from));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.settings.arguments.jobs.map_or(0, usize::from));
         let pool = pool.stack_size(exec::STACK_BYTES).build();
         let pool =
             pool.map_err(|error| Diagnostic::new(format!("cannot start threads: {error}")).help("try a smaller -j"))?;
@@ -36,7 +36,7 @@ impl Job<'_> {
     fn run_in_pool(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
         let project =
             self.load().map_err(|error| if self.is_interrupted() { Diagnostic::new("interrupted") } else { error })?;
-        let chosen = select(project.functions(), &self.subjects.functions)?;
+        let chosen = self.settings.select(project.functions())?;
         if matches!(self.task, Task::Run { .. }) && chosen.len() > 1 {
             let example = pattern_for(chosen[0], project.functions());
             let error = Diagnostic::new(format!("`run` takes one function, and here are {}", chosen.len()));
@@ -57,10 +57,8 @@ impl Job<'_> {
     }
 
     fn load(&self) -> Result<Project, Diagnostic> {
-        let request =
-            Request { paths: self.subjects.paths.clone(), compiler_flags: self.subjects.compiler_flags.clone() };
         let progress = bar("Compiling", 0);
-        Project::load(&request, &|done, total| {
+        Project::load(&self.settings.request(), &|done, total| {
             progress.set_length(total as u64);
             progress.set_position(done as u64);
         })
@@ -77,11 +75,21 @@ impl Job<'_> {
             if self.is_interrupted() {
                 return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
             }
-            let given = if let Task::Run { input, .. } = &self.task { Some(input) } else { None };
-            let subject = project
-                .subject_with(function, Options { specs: &self.subjects.clauses(), given, ..Options::default() })?;
-            let replay = Replay { subjects: self.subjects, pattern: pattern_for(function, project.functions()) };
-            Analysis { subject: &subject, replay, entry: &mut entry }.carry_out(&self.task, self.interrupt.clone())
+            let specs = self.settings.clauses(function);
+            let mut options = Options { specs: &specs, ..Options::default() };
+            let mut task = self.task.clone();
+            match (&mut task, &self.task) {
+                (Task::Check(limits) | Task::Seams(limits), _) => {
+                    *limits = self.settings.limits(function, *limits);
+                    options.earlier_calls = limits.calls.map_or(0, |calls| calls - 1);
+                }
+                (_, Task::Run { input, .. }) => options.given = Some(input),
+                _ => {}
+            }
+            let subject = project.subject_with(function, options)?;
+            let replay =
+                Replay { subjects: self.settings.arguments, pattern: pattern_for(function, project.functions()) };
+            Analysis { subject: &subject, replay, entry: &mut entry }.carry_out(&task, self.interrupt.clone())
         });
         let (skipped, error) = match outcome {
             Ok(Ok(())) => (None, None),

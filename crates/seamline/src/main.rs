@@ -2,12 +2,14 @@
 
 mod analysis;
 mod arguments;
+mod config;
 mod doctor;
 mod findings;
 mod job;
 mod progress;
 mod replay;
 mod selection;
+mod settings;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -22,6 +24,7 @@ use report::{Level, Text};
 use crate::analysis::Task;
 use crate::arguments::{Arguments, Format, Subjects, Verb};
 use crate::job::Job;
+use crate::settings::Settings;
 
 const FOUND_ERRORS: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
@@ -43,7 +46,7 @@ fn work(subjects: &Subjects, task: Task) -> Result<u8, Diagnostic> {
     let start = Instant::now();
     // A panic in seamline skips one function, with the panic's message as the reason.
     std::panic::set_hook(Box::new(|_| {}));
-    let (report, errors) = Job { subjects, task, interrupt: catch_interrupt() }.run()?;
+    let (report, errors) = Job { settings: Settings::new(subjects)?, task, interrupt: catch_interrupt() }.run()?;
     if subjects.format == Format::Json {
         print(&report::to_json(&report))?;
     } else if errors.is_empty()

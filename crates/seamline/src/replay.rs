@@ -12,10 +12,11 @@ pub struct Replay<'a> {
 
 impl Replay<'_> {
     pub fn command(&self, input: &Value, neighbor: Option<&Value>) -> String {
-        let Subjects { paths, spec, range, compiler_flags, .. } = self.subjects;
+        let Subjects { paths, config, spec, range, compiler_flags, .. } = self.subjects;
         let mut words = vec!["seamline".to_owned(), "run".to_owned()];
         words.extend(paths.iter().map(|path| path.to_string_lossy().into_owned()));
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
+        config.iter().for_each(|config| option("--config", config.to_string_lossy().into_owned()));
         option("-f", self.pattern.clone());
         range.iter().for_each(|range| option("--range", range.as_written.clone()));
         spec.iter().for_each(|spec| option("--spec", spec.clone()));

@@ -1,26 +1,22 @@
-//! Chooses functions by the patterns of `-f`.
+//! Patterns for functions, as `-f` takes them.
 
 use front::FunctionEntry;
 use ir::Diagnostic;
 use wildmatch::WildMatch;
 
+use crate::config::Pattern;
+
 const MOST_SUGGESTIONS: usize = 5;
 
-pub fn select<'a>(functions: &'a [FunctionEntry], patterns: &[String]) -> Result<Vec<&'a FunctionEntry>, Diagnostic> {
-    if functions.is_empty() {
-        return Err(Diagnostic::new("these files define no function to test")
-            .help("name the files that hold the function bodies"));
+/// Fails, with suggestions, if the pattern matches none of the functions, of which there is at least one.
+pub fn matching(pattern: &Pattern, functions: &[FunctionEntry]) -> Result<(), Diagnostic> {
+    let matcher = Matcher::new(&pattern.text);
+    if functions.iter().any(|function| matcher.matches(function)) {
+        return Ok(());
     }
-    let mut chosen = vec![patterns.is_empty(); functions.len()];
-    for pattern in patterns {
-        let matcher = Matcher::new(pattern);
-        let matches: Vec<usize> = (0..functions.len()).filter(|&index| matcher.matches(&functions[index])).collect();
-        if matches.is_empty() {
-            return Err(Diagnostic::new(format!("no function matches `{pattern}`")).help(suggest(functions, pattern)));
-        }
-        matches.into_iter().for_each(|index| chosen[index] = true);
-    }
-    Ok(functions.iter().zip(chosen).filter_map(|(function, is_chosen)| is_chosen.then_some(function)).collect())
+    let error =
+        Diagnostic::new(format!("no function matches `{}`", pattern.text)).help(suggest(functions, &pattern.text));
+    Err(Diagnostic { position: pattern.position.clone().map(Box::new), ..error })
 }
 
 /// A pattern that chooses this function and no other.
@@ -34,26 +30,46 @@ pub fn pattern_for(function: &FunctionEntry, all: &[FunctionEntry]) -> String {
     std::iter::once(function.name.clone()).chain(qualified).find(is_unique).unwrap_or_else(|| function.name.clone())
 }
 
-struct Matcher {
-    name: WildMatch,
-    file_and_name: Option<WildMatch>,
+pub struct Matcher {
+    pattern: WildMatch,
+    has_file: bool,
+    is_exact: bool,
 }
 
 impl Matcher {
-    fn new(pattern: &str) -> Matcher {
-        let has_file = pattern.replace("::", "").contains(':');
-        Matcher {
-            name: WildMatch::new(pattern),
-            file_and_name: has_file.then(|| WildMatch::new(&format!("*/{}", pattern.trim_start_matches('/')))),
-        }
+    pub fn new(pattern: &str) -> Matcher {
+        let (has_file, is_exact) = (pattern.replace("::", "").contains(':'), !pattern.contains(['*', '?']));
+        let pattern = if has_file { format!("*/{}", pattern.trim_start_matches('/')) } else { pattern.to_owned() };
+        Matcher { pattern: WildMatch::new(&plain(&pattern)), has_file, is_exact }
     }
 
-    fn matches(&self, function: &FunctionEntry) -> bool {
-        match &self.file_and_name {
-            Some(pattern) => pattern.matches(&format!("{}:{}", function.file.display(), function.name)),
-            None => self.name.matches(&function.name),
-        }
+    /// A generic function's name also matches each of its instances.
+    pub fn matches(&self, function: &FunctionEntry) -> bool {
+        let file = if self.has_file { format!("{}:", function.file.display()) } else { String::new() };
+        [function.name.clone(), without_type_arguments(&function.name)]
+            .iter()
+            .any(|name| self.pattern.matches(&plain(&(file.clone() + name))))
     }
+
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
+    }
+}
+
+/// One spelling for `f::<u8, 4>` and `f<u8,4>`.
+fn plain(name: &str) -> String {
+    name.replace("::<", "<").replace(", ", ",")
+}
+
+fn without_type_arguments(name: &str) -> String {
+    let mut depth = 0;
+    let is_outside = |&c: &char| {
+        depth += i32::from(c == '<');
+        let is_outside = depth == 0;
+        depth -= i32::from(c == '>' && depth > 0);
+        is_outside
+    };
+    name.chars().filter(is_outside).collect()
 }
 
 fn suggest(functions: &[FunctionEntry], pattern: &str) -> String {
