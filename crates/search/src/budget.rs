@@ -73,6 +73,14 @@ impl Meter {
         late
     }
 
+    /// Does something off the clock: compiling a large function must not use up the time for running it.
+    pub fn uncounted<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.start += start.elapsed();
+        result
+    }
+
     /// Whether one long run fits. Ask before it starts, since it cannot be stopped.
     pub fn has_time_for(&mut self, run: Duration) -> bool {
         let fits = self.time_left().is_none_or(|left| left > run);

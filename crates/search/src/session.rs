@@ -51,7 +51,6 @@ const INTERPRETER_COST: Work = 50;
 impl<'a> Session<'a> {
     pub fn new(subject: &'a Subject, budget: Budget) -> Result<Session<'a>, String> {
         let rng = Rng::seed_from_u64(budget.seed);
-        let meter = Meter::new(budget);
         let mut program = subject.program.clone();
         passes::add_probes(&mut program);
         let program = Arc::new(program);
@@ -63,7 +62,7 @@ impl<'a> Session<'a> {
             space: Rc::new(Space::new(subject)),
             subject,
             program,
-            meter,
+            meter: Meter::new(budget),
             rng,
             tally: Tally::default(),
             step_limit: FIRST_STEP_LIMIT,
@@ -139,7 +138,8 @@ impl<'a> Session<'a> {
 
     #[cold]
     fn compile_traced(&mut self) -> Result<(), Spent> {
-        match Jit::compile(self.program.clone(), self.subject.entry, self.subject.word_count, Probing::Trace) {
+        let Subject { entry, word_count, .. } = *self.subject;
+        match self.meter.uncounted(|| Jit::compile(self.program.clone(), entry, word_count, Probing::Trace)) {
             Ok(jit) => self.traced = Some(jit),
             Err(reason) => {
                 let message = format!("could not be compiled: {reason}");

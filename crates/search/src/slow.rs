@@ -120,8 +120,8 @@ impl Session<'_> {
     pub(crate) fn repeating_hang(&mut self, point: &[u64], steps: u64) -> Result<Option<Failure>, Spent> {
         self.meter.start_run()?;
         if self.slow.finder.is_none() {
-            self.slow.finder =
-                RepeatFinder::compile(self.program.clone(), self.subject.entry, self.subject.word_count).ok();
+            let compile = || RepeatFinder::compile(self.program.clone(), self.subject.entry, self.subject.word_count);
+            self.slow.finder = self.meter.uncounted(compile).ok();
         }
         let Some(finder) = &mut self.slow.finder else { return Ok(None) };
         let stop = finder.find(point, steps);
