@@ -12,9 +12,6 @@ use subject::{Scalar, Subject};
 use crate::inputs::inputs;
 use crate::native::{Answer, Call, Native};
 
-/// An input that takes longer is not run natively, where nothing would stop it.
-const STEPS: u64 = 20_000;
-
 pub struct Code {
     /// What seamline is given.
     pub root: PathBuf,
@@ -23,6 +20,8 @@ pub struct Code {
     pub flags: Vec<String>,
     /// Whether a native run can change what the next one does.
     pub has_state: bool,
+    /// An input that takes more is not run natively, where nothing would stop it.
+    pub steps: u64,
 }
 
 #[derive(Debug, Default)]
@@ -67,7 +66,7 @@ pub fn compare(code: &Code, compilers: &[Compiler], seed: u64, runs: usize) -> T
         let project = Project::load_in(&environment, &request, &|_, _| {});
         let subjects = public_subjects(&project.unwrap_or_else(|error| panic!("{error}")), &native, &mut tally);
         let expected = expected.get_or_insert_with(|| {
-            let calls = subjects.values().filter_map(|subject| plan_call(subject, seed, runs, &mut tally));
+            let calls = subjects.values().filter_map(|subject| plan_call(subject, code.steps, seed, runs, &mut tally));
             native.run(calls.collect(), code.has_state)
         });
         for (call, answers) in expected {
@@ -92,13 +91,13 @@ fn public_subjects(project: &Project, native: &Native, tally: &mut Tally) -> BTr
     subjects
 }
 
-fn plan_call(subject: &Subject, seed: u64, runs: usize, tally: &mut Tally) -> Option<Call> {
+fn plan_call(subject: &Subject, steps: u64, seed: u64, runs: usize, tally: &mut Tally) -> Option<Call> {
     let Some(mut call) = Call::new(subject) else {
         tally.passed_over.push(format!("{}: no native caller for its signature", subject.name));
         return None;
     };
     let mut interpreter = Interpreter::new(Arc::new(subject.program.clone()), subject.entry, subject.word_count);
-    interpreter.set_limits(Limits { steps: STEPS, ..Limits::default() });
+    interpreter.set_limits(Limits { steps, ..Limits::default() });
     for cells in inputs(&subject.cells, seed, runs) {
         match interpreter.run(&cells) {
             Outcome::Returned | Outcome::Faulted => call.inputs.push(cells),

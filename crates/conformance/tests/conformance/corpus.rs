@@ -21,5 +21,5 @@ fn unpack(name: &str) -> Code {
     let commands: Vec<serde_json::Value> = serde_json::from_str(&read("compile_commands.json")).unwrap();
     let files = commands.iter().map(|command| command["file"].as_str().unwrap().into()).collect();
     let flags = read("flags").lines().map(str::to_owned).collect();
-    Code { root, files, flags, has_state: false }
+    Code { root, files, flags, has_state: false, steps: 20_000 }
 }

@@ -58,7 +58,8 @@ fn compare_source(name: &str, text: &str, seed: u64, runs: usize) -> Tally {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let path = folder.join(name);
     std::fs::write(&path, text).unwrap();
-    let code = Code { root: path.clone(), files: vec![path.clone()], flags: Vec::new(), has_state: true };
+    let code =
+        Code { root: path.clone(), files: vec![path.clone()], flags: Vec::new(), has_state: true, steps: 5_000_000 };
     let tally = compare(&code, &front::compilers(), seed, runs);
     assert!(tally.is_clean() && tally.passed_over.is_empty() && tally.too_long == 0, "{}: {tally:#?}", path.display());
     std::fs::remove_file(path).unwrap();
