@@ -20,7 +20,7 @@ pub enum ProbeKind {
     Overflow(OverflowOp),
     /// The value that chooses among these cases.
     Switch(Vec<u64>),
-    /// A float that is cut down to one of many steps: rounded, or divided into periods.
+    /// A number that is cut down to one of many steps: rounded, divided into periods, or masked.
     Step,
     /// A float that is split into its bits, which start afresh at each power of two.
     Binade,

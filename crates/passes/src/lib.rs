@@ -3,6 +3,7 @@
 mod calls;
 mod escape;
 mod facts;
+mod float_bits;
 mod flow;
 mod fold;
 mod inline;

@@ -5,6 +5,8 @@ use ir::{
     ProbeId, ProbeKind, Program, SecondaryMap, Type, UnaryOp, Value,
 };
 
+use crate::float_bits::coarse_fractions;
+
 /// Adds an `Op::Probe` for each decision and each check. Run it once, after `simplify`.
 pub fn add_probes(program: &mut Program) {
     for function in program.functions.values_mut().filter(|function| function.is_defined()) {
@@ -27,11 +29,12 @@ struct Origins {
     /// A truth value that no comparison produced, such as a `bool` read from memory.
     raw_flag: SecondaryMap<Value, bool>,
     checked: SecondaryMap<Value, bool>,
+    coarse_fraction: SecondaryMap<Value, bool>,
 }
 
 impl Origins {
     fn new(function: &Function) -> Origins {
-        let mut origins = Origins::default();
+        let mut origins = Origins { coarse_fraction: coarse_fractions(function), ..Origins::default() };
         let mut flows_to: SecondaryMap<Value, Vec<Value>> = SecondaryMap::new();
         let mut pending = function.blocks[Block::ENTRY].parameters.clone();
         for inst in function.insts() {
@@ -114,6 +117,12 @@ impl Prober<'_> {
                 self.step(a, result)
             }
             Op::Convert(Conversion::Bitcast, a) if self.code.type_of(a).is_float() => self.binade(a),
+            Op::Convert(Conversion::Bitcast | Conversion::SignedToFloat | Conversion::UnsignedToFloat, a)
+                if self.origins.coarse_fraction[a] =>
+            {
+                let a = self.low_word(a);
+                self.step(a, a)
+            }
             Op::Unary(UnaryOp::Sqrt, a) => self.emit(ProbeKind::Domain(None), None, [a, a]),
             Op::Unary(UnaryOp::FAbs, a) => self.emit(ProbeKind::Sign, None, [a, a]),
             Op::Binary(BinaryOp::FDiv | BinaryOp::CopySign, _, b) => self.sign(b),

@@ -139,3 +139,18 @@ double window_in_nothing(double x) { return fabs(x - 3.7) < 1e-9 ? x : 0; }
 // size 1 at 2
 /*@ requires 0 <= x <= 10; */
 double hole_at_a_root(double x) { return x == 2 ? 1 : x - 2; }
+
+// size 0.0625
+/*@ requires 1 <= x < 2; */
+double masked_fraction(double x) {
+    union { double value; uint64_t bits; } u = {x};
+    u.bits &= ~0ull << 48;
+    return u.value;
+}
+
+// size 0.01 at 1.5
+/*@ requires 1 <= x < 2; */
+float fraction_bit(float x) {
+    union { float value; uint32_t bits; } u = {x};
+    return x + 0.01f * (u.bits >> 22 & 1);
+}
