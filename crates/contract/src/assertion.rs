@@ -34,7 +34,7 @@ impl Assertion {
     pub fn free_names(&self) -> Vec<String> {
         fn collect<'a>(expr: &'a Expr, bound: &mut Vec<&'a str>, free: &mut Vec<String>) {
             if let Form::Name(name) = &expr.form {
-                let is_built_in = name.starts_with('\\') || name == "true" || name == "false";
+                let is_built_in = name.starts_with('\\') || name.contains("::") || name == "true" || name == "false";
                 if !is_built_in && !bound.contains(&name.as_str()) && !free.contains(name) {
                     free.push(name.clone());
                 }

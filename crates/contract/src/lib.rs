@@ -15,6 +15,7 @@ mod term;
 use ir::{Func, Global, Program, TypeId};
 
 pub use assertion::{Assertion, parse_assertions};
+pub use check::{is_owner, is_unit};
 pub use clauses::{Approximation, CheckedContract, Claim, Contract, Tolerance, check_extent, declared_names};
 pub use integer::{IntRange, Operator};
 pub use lower::{Lowering, Storage};
@@ -27,6 +28,11 @@ pub trait Scope {
     fn lookup(&mut self, name: &str) -> Option<Binding>;
     /// `name` is a typedef's, or has its keyword: `struct point`.
     fn type_named(&mut self, name: &str) -> Option<TypeId>;
+
+    /// The contract of a function that no file defines. Its prototype has the names that the contract uses.
+    fn contract_of(&mut self, _undefined: Func) -> Result<Contract, ir::Diagnostic> {
+        Ok(Contract::default())
+    }
 
     /// Whether some other annotation in sight declares a name: see [`declared_names`]. What uses it is then undecided.
     fn is_declared_in_acsl(&mut self, _name: &str) -> bool {

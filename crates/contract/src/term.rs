@@ -55,6 +55,15 @@ pub enum Kind {
     Element,
     /// `[place]`
     Read,
+    /// `[place]`: the index of the variant that a Rust enum holds.
+    Variant,
+    /// `[place]`: the same enum, as this variant. It has no value if the enum holds another.
+    AsVariant {
+        index: usize,
+        name: String,
+    },
+    /// `[pointer, length]`: a Rust slice of this term's type.
+    Slice,
     /// `[place]`: a pointer to it, or to its first element if the type says so.
     Address,
     /// `[place or pointer, anchor]`: the same spot, in the copy made on entry of the object that `anchor` points into.

@@ -3,8 +3,10 @@
 //! `plan` decides what each input is made of, `bounds` what its numbers can be, and `entry` writes the code.
 
 mod bounds;
+mod calls;
 mod entry;
 mod layout;
+mod outside;
 mod path;
 mod plan;
 mod usage;
@@ -57,11 +59,13 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
     let program = scope.program();
     let mut bounds = bounds_of(&contract, program, request.name)?;
     let mut plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds)?;
-    let layout = layout::lay_out(&plan, &mut bounds);
-    let entry = entry::write(program, &request, &prototype, &contract, &plan, &layout)?;
+    let mut layout = layout::lay_out(&plan, &mut bounds);
+    let sequence = calls::Sequence::lay_out(&request, &plan, &mut layout)?;
+    let entry = entry::write(program, &request, &prototype, &contract, &plan, &layout, sequence.as_ref())?;
+    let calls = sequence.map(|sequence| sequence.rearrange(&plan, &mut layout));
     let mut notes = contract.notes;
     notes.append(&mut plan.notes);
-    Ok(Subject {
+    let mut subject = Subject {
         name: request.name.into(),
         at,
         program: std::mem::take(program),
@@ -71,13 +75,16 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         word_count: entry.word_count,
         result: layout.result,
         effects: layout.effects,
+        output_only: layout.output_only,
         continuity: entry.continuity,
         outside: Vec::new(),
-        calls: None,
+        calls,
         allowed: contract.allowed,
         guesses: plan.guesses,
         notes,
-    })
+    };
+    outside::connect(scope, &mut subject, &request, &contract.requires)?;
+    Ok(subject)
 }
 
 fn bounds_of(contract: &CheckedContract, program: &ir::Program, name: &str) -> Result<Bounds, Refusal> {

@@ -26,6 +26,13 @@ pub enum Step {
     Each,
 }
 
+impl Step {
+    /// To the index of the variant that a Rust enum holds.
+    pub fn variant() -> Step {
+        Step::Field("variant()".into())
+    }
+}
+
 impl Path {
     pub fn new(root: Root) -> Path {
         Path { root, steps: Vec::new() }
@@ -42,7 +49,9 @@ impl Path {
             (Kind::Global(global), _) => return Some(Path::new(Root::Global(*global))),
             (Kind::Before, [inner, _]) => return Path::of_place(inner),
             (Kind::Field { name, .. }, [owner]) if name.is_empty() => return Path::of_place(owner),
-            (Kind::Field { name, .. }, [owner]) => (Path::of_place(owner)?, Step::Field(name.clone())),
+            (Kind::Field { name, .. } | Kind::AsVariant { name, .. }, [owner]) => {
+                (Path::of_place(owner)?, Step::Field(name.clone()))
+            }
             (Kind::Element, [pointer, index]) => {
                 let step = match index.kind {
                     Kind::Int(index) => u64::try_from(index).map_or(Step::Each, Step::Index),

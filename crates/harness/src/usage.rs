@@ -13,12 +13,32 @@ type Objects = u128;
 
 const OTHER: Objects = 1;
 const PARAMETER_BITS: usize = 31;
+/// Whatever the pointers inside the arguments point to.
+const INSIDE: Objects = 1 << 127;
 
+#[derive(Default)]
 pub struct Usage {
     pub written_globals: Vec<Global>,
-    /// For each parameter, whether the code reaches past the first item that it points to.
-    pub indexed: Vec<bool>,
+    /// Whether a global that can change is in reach.
+    pub has_globals: bool,
+    pub parameters: Vec<PointerUse>,
     pub calls_indirectly: bool,
+    /// Whether a function pointer inside an argument may be called.
+    pub calls_inside: bool,
+    /// As [`PointerUse::farthest`], for the pointers inside the arguments.
+    pub farthest_inside: u64,
+}
+
+/// What the code may do with a parameter that is a pointer.
+#[derive(Clone, Copy, Default)]
+pub struct PointerUse {
+    /// Whether it is followed, called, compared or made a number: anything but passed on and stored.
+    pub is_used: bool,
+    pub is_read: bool,
+    /// Whether the code reaches past the first item.
+    pub is_indexed: bool,
+    /// The largest constant number of bytes that is added to it.
+    pub farthest: u64,
 }
 
 pub fn usage(program: &Program, subject: Func, prototype: &Prototype) -> Usage {
@@ -32,29 +52,33 @@ pub fn usage(program: &Program, subject: Func, prototype: &Prototype) -> Usage {
         |global: &Global| !program.globals[*global].constant && program.globals[*global].variable.is_some();
     let calls_indirectly =
         functions.iter().any(|&f| program.functions[f].insts().any(|inst| matches!(inst.op, Op::CallIndirect { .. })));
-    if sizes.iter().all(Option::is_none) && !globals.iter().any(is_variable) {
-        return Usage { written_globals: Vec::new(), indexed: vec![false; sizes.len()], calls_indirectly };
+    let has_globals = globals.iter().any(|&global| !program.globals[global].constant);
+    if !program.functions[subject].signature.parameters.contains(&Type::Ptr) && !globals.iter().any(is_variable) {
+        let parameters = vec![PointerUse::default(); sizes.len()];
+        return Usage { parameters, has_globals, calls_indirectly, ..Usage::default() };
     }
     let mut flow = Flow::new(program, &functions, &globals, &sizes);
-    let mut position = usize::from(prototype.result_passing == Passing::Indirect);
-    let entry = &program.functions[subject].blocks[ir::Block::ENTRY].parameters;
-    for (k, parameter) in prototype.parameters.iter().enumerate() {
-        if let Some(&value) = entry.get(position).filter(|_| sizes[k].is_some()) {
-            flow.frames[subject].values[value] = parameter_bit(k);
-        }
-        position += if let Passing::Direct(pieces) = &parameter.passing { pieces.len() } else { 1 };
-    }
+    flow.enter(subject, prototype);
     while std::mem::take(&mut flow.changed) {
         functions.iter().for_each(|&function| flow.visit(function));
     }
+    let of_parameter = |bit: Objects| PointerUse {
+        is_used: (flow.read | flow.written | flow.called | flow.examined) & bit != 0,
+        is_read: flow.read & bit != 0,
+        is_indexed: flow.indexed & bit != 0,
+        farthest: flow.farthest[bit.trailing_zeros() as usize],
+    };
     Usage {
         written_globals: globals
             .into_iter()
             .filter(is_variable)
             .filter(|&g| flow.written & flow.bits[g] != 0)
             .collect(),
-        indexed: (0..sizes.len()).map(|k| flow.indexed & parameter_bit(k) != 0).collect(),
+        has_globals,
+        parameters: (0..sizes.len()).map(parameter_bit).map(of_parameter).collect(),
         calls_indirectly,
+        calls_inside: flow.called & INSIDE != 0,
+        farthest_inside: flow.farthest[127],
     }
 }
 
@@ -132,7 +156,11 @@ struct Flow<'a> {
     frames: SecondaryMap<Func, Frame>,
     /// What the pointers stored in each object may point to.
     contents: [Objects; 128],
+    farthest: [u64; 128],
+    read: Objects,
     written: Objects,
+    called: Objects,
+    examined: Objects,
     indexed: Objects,
     changed: bool,
 }
@@ -153,13 +181,26 @@ fn grow(set: &mut Objects, more: Objects, changed: &mut bool) {
 impl<'a> Flow<'a> {
     fn new(program: &'a Program, functions: &'a [Func], globals: &[Global], sizes: &'a [Option<u64>]) -> Flow<'a> {
         let (bits, frames) = Default::default();
-        let mut flow =
-            Flow { program, functions, sizes, bits, frames, contents: [0; 128], written: 0, indexed: 0, changed: true };
+        let mut flow = Flow {
+            program,
+            functions,
+            sizes,
+            bits,
+            frames,
+            contents: [0; 128],
+            farthest: [0; 128],
+            read: 0,
+            written: 0,
+            called: 0,
+            examined: 0,
+            indexed: 0,
+            changed: true,
+        };
         functions.iter().for_each(|&function| flow.frames[function] = Frame::new(&program.functions[function]));
         let matters =
             |global: &&Global| !program.globals[**global].constant || !program.globals[**global].pointers.is_empty();
         for (k, &global) in globals.iter().filter(matters).enumerate() {
-            flow.bits[global] = 2 << (PARAMETER_BITS + k % (127 - PARAMETER_BITS));
+            flow.bits[global] = 2 << (PARAMETER_BITS + k % (126 - PARAMETER_BITS));
         }
         for &global in globals {
             for &(_, address) in &program.globals[global].pointers {
@@ -169,6 +210,22 @@ impl<'a> Flow<'a> {
             }
         }
         flow
+    }
+
+    /// Makes the pointers among the subject's arguments point to their parameters' objects.
+    fn enter(&mut self, subject: Func, prototype: &Prototype) {
+        let function = &self.program.functions[subject];
+        let hidden = usize::from(prototype.result_passing == Passing::Indirect);
+        let mut values = function.blocks[ir::Block::ENTRY].parameters.iter().skip(hidden);
+        for (k, parameter) in prototype.parameters.iter().enumerate() {
+            let count = if let Passing::Direct(pieces) = &parameter.passing { pieces.len() } else { 1 };
+            let ty = &self.program.types[parameter.ty];
+            let is_pointer = ty.scalar().is_some() || matches!(ty, SourceType::Sequence(_));
+            for &value in values.by_ref().take(count).filter(|&&value| function.values[value] == Type::Ptr) {
+                self.frames[subject].values[value] = if is_pointer { parameter_bit(k) } else { INSIDE };
+            }
+            self.store(parameter_bit(k) | INSIDE, INSIDE);
+        }
     }
 
     fn load(&self, from: Objects) -> Objects {
@@ -210,13 +267,24 @@ impl<'a> Flow<'a> {
             Op::Select { if_true, if_false, .. } => frame.values[if_true] | frame.values[if_false],
             Op::Offset { base, index, scale } => {
                 let (objects, index) = (frame.values[base], frame.constants[index]);
+                let bytes = index.and_then(|index| u64::try_from(index.saturating_mul(scale.into())).ok());
+                members(objects).for_each(|bit| self.farthest[bit] = self.farthest[bit].max(bytes.unwrap_or(0)));
                 self.reach(objects, |size| match index {
                     Some(index) => !(0..size.into()).contains(&index.saturating_mul(scale.into())),
                     None => scale.unsigned_abs() % size.max(1) == 0,
                 });
                 objects
             }
+            Op::Compare(_, a, b) => {
+                self.examined |= frame.values[a] | frame.values[b];
+                0
+            }
+            Op::Convert(_, a) | Op::Extent(a) => {
+                self.examined |= frame.values[a];
+                0
+            }
             Op::Load { address } => {
+                self.read |= frame.values[address];
                 frame.private_slot[address].map_or_else(|| self.load(frame.values[address]), |slot| frame.slots[slot])
             }
             Op::Store { address, value } => {
@@ -233,12 +301,17 @@ impl<'a> Flow<'a> {
                     (frame.values[operands[0]], frame.values[operands[1]], frame.constants[operands[2]]);
                 self.store(into, self.load(from));
                 self.written |= into;
+                self.read |= from;
                 self.reach(into | from, |size| bytes.is_none_or(|bytes| bytes > size.into()));
                 0
             }
-            Op::Memory(..) => OTHER,
+            Op::Memory(_, ref operands) => {
+                operands.iter().for_each(|&operand| self.read |= frame.values[operand]);
+                OTHER
+            }
             Op::Call { callee, ref arguments } => self.call(id, callee, arguments),
-            Op::CallIndirect { ref arguments, .. } => {
+            Op::CallIndirect { callee, ref arguments } => {
+                self.called |= frame.values[callee];
                 let program = self.program;
                 let types = || arguments.iter().map(|&argument| &program.functions[id].values[argument]);
                 let fits = |callee: &&Func| program.functions[**callee].signature.parameters.iter().eq(types());

@@ -3,35 +3,11 @@
 use ir::Diagnostic;
 use serde_json::{Map, Value};
 
-use crate::{Length, Scalar, Shape, Subject};
+use crate::{Length, Scalar, Shape, join_wide, split_wide};
 
 const QUIET_NAN: u64 = 0x7ff8_0000_0000_0000;
 /// How many more bits of fraction a double has than a `float`.
 const EXTRA_FRACTION: u32 = 29;
-
-impl Subject {
-    /// The input of an execution with these cells, which wrote these words.
-    pub fn input_to_json(&self, cells: &[u64], words: &[u64]) -> Value {
-        record_to_json(&self.inputs, cells, cells, words)
-    }
-
-    /// The cells for an input. A parameter that the function can write through may be left out, and is then zeros.
-    pub fn input_from_json(&self, input: &Value) -> Result<Vec<u64>, Diagnostic> {
-        let Value::Object(given) = input else {
-            let help = format!("`{}` takes {}", self.name, names_of(&self.inputs));
-            return Err(Diagnostic::new("the input must be a JSON object, with a key for each parameter").help(help));
-        };
-        let mut cells = vec![0; self.cells.len()];
-        let is_output = |name: &str| self.effects.iter().any(|(other, _)| other == name);
-        read_record(&self.inputs, given, "", &is_output, &mut cells)?;
-        Ok(cells)
-    }
-
-    /// After a run on `input` that wrote `words`: fails if a list had fewer items than the other inputs call for.
-    pub fn check_list_lengths(&self, input: &Value, words: &[u64]) -> Result<(), Diagnostic> {
-        self.inputs.iter().try_for_each(|(name, shape)| shape.check_lengths(&input[name], name, words))
-    }
-}
 
 impl Shape {
     /// `row` is whichever of `cells` and `words` the leaves index.
@@ -42,16 +18,42 @@ impl Shape {
                 let used = &items[..length.resolve(items.len(), cells, words)];
                 used.iter().map(|item| item.to_json(row, cells, words)).collect()
             }
-            Shape::Record(fields) => record_to_json(fields, row, cells, words),
+            Shape::Record(fields) => {
+                Value::Object(fields.iter().map(|(name, it)| (name.clone(), it.to_json(row, cells, words))).collect())
+            }
+            Shape::Tuple(items) if items.is_empty() => Value::Null,
+            Shape::Tuple(items) => items.iter().map(|item| item.to_json(row, cells, words)).collect(),
+            Shape::Choice { tag, variants } => match variants.get(row[*tag] as usize) {
+                Some((name, Shape::Nothing)) => name.as_str().into(),
+                Some((name, shape)) => Value::from_iter([(name, shape.to_json(row, cells, words))]),
+                None => Value::Null,
+            },
+            Shape::Symbol { index, names } => match names.iter().find(|(_, bits)| *bits == row[*index]) {
+                Some((name, _)) => name.as_str().into(),
+                None => row[*index].into(),
+            },
+            Shape::Char(index) => char::from_u32(row[*index] as u32).map_or(Value::Null, |c| c.to_string().into()),
+            Shape::Text { bytes, length } => {
+                let used = &bytes[..length.resolve(bytes.len(), cells, words)];
+                String::from_utf8_lossy(&used.iter().map(|&index| row[index] as u8).collect::<Vec<u8>>()).into()
+            }
+            // Beyond 64 bits it is a string, since readers of JSON would round a number.
+            &Shape::Wide { low, high, signed } => match join_wide(row[low], row[high], signed) {
+                bits if let Ok(small) = u64::try_from(bits) => small.into(),
+                bits if !signed => bits.to_string().into(),
+                bits => i64::try_from(bits as i128).map_or_else(|_| (bits as i128).to_string().into(), Value::from),
+            },
             Shape::Nothing => Value::Null,
         }
     }
 
-    fn read(&self, value: &Value, name: &str, cells: &mut [u64]) -> Result<(), Diagnostic> {
+    pub(crate) fn read(&self, value: &Value, name: &str, cells: &mut [u64]) -> Result<(), Diagnostic> {
         let wrong = |wanted: &str| Diagnostic::new(format!("`{name}` must be {wanted}, and is {}", describe(value)));
         match (self, value) {
             (Shape::Leaf(index, scalar), _) => cells[*index] = scalar.read(value).map_err(|wanted| wrong(&wanted))?,
-            (Shape::List { length: Length::Cell(_), .. }, Value::String(text)) => {
+            (Shape::List { items, length: Length::Cell(_) }, Value::String(text))
+                if matches!(items.first(), Some(Shape::Leaf(_, Scalar::Int { bits: 8, .. }))) =>
+            {
                 let signed = self.leaves(name).first().is_some_and(|leaf| leaf.scalar.integer(0xff) < 0);
                 let characters = text.bytes().map(|byte| if signed { (byte as i8).into() } else { Value::from(byte) });
                 self.read(&characters.collect(), name, cells)?;
@@ -63,21 +65,73 @@ impl Shape {
                     Length::Cell(index) => cells[index] = given.len() as u64,
                     _ => {}
                 }
-                for (k, (item, value)) in items.iter().zip(given).enumerate() {
-                    item.read(value, &format!("{name}[{k}]"), cells)?;
-                }
+                Shape::read_items(items, given, name, cells)?;
             }
             (Shape::List { items, length: Length::Full }, _) => return Err(wrong(&list_of(items.len()))),
             (Shape::List { .. }, _) => return Err(wrong("a list")),
-            (Shape::Record(fields), Value::Object(given)) => read_record(fields, given, name, &|_| false, cells)?,
-            (Shape::Record(fields), _) => return Err(wrong(&format!("an object with {}", names_of(fields)))),
+            (Shape::Record(fields), Value::Object(given)) => {
+                let fields: Vec<_> = fields.iter().map(|(name, shape)| (name.as_str(), shape)).collect();
+                read_record(&fields, given, name, &|_| true, &|_| false, cells)?;
+            }
+            (Shape::Record(fields), _) => return Err(wrong(&format!("an object with {}", keys_of(fields)))),
+            (Shape::Tuple(items), Value::Array(given)) if given.len() == items.len() => {
+                for (k, (item, value)) in items.iter().zip(given).enumerate() {
+                    item.read(value, &format!("{name}.{k}"), cells)?;
+                }
+            }
+            (Shape::Tuple(items), Value::Null) if items.is_empty() => {}
+            (Shape::Tuple(items), _) => return Err(wrong(&list_of(items.len()))),
+            (Shape::Choice { tag, variants }, _) => {
+                let (index, fields) = variant_of(variants, value).map_err(|wanted| wrong(&wanted))?;
+                cells[*tag] = index as u64;
+                variants[index].1.read(fields, &format!("{name}.{}", variants[index].0), cells)?;
+            }
+            (Shape::Symbol { index, names }, _) => {
+                let known = names.iter().find(|(name, bits)| value == name || value == bits);
+                cells[*index] = known.ok_or_else(|| wrong(&format!("one of {}", keys_of(names))))?.1;
+            }
+            (Shape::Char(index), _) => {
+                let only = value.as_str().and_then(|text| text.parse::<char>().ok());
+                cells[*index] = only.ok_or_else(|| wrong("a string of one character"))?.into();
+            }
+            (Shape::Text { bytes, length }, Value::String(text)) if text.len() <= bytes.len() => {
+                bytes.iter().zip(text.bytes()).for_each(|(&index, byte)| cells[index] = byte.into());
+                if let Length::Cell(index) = *length {
+                    cells[index] = text.len() as u64;
+                }
+            }
+            (Shape::Text { bytes, .. }, Value::String(_)) => {
+                return Err(wrong(&format!("a string of at most {} bytes", bytes.len())));
+            }
+            (Shape::Text { .. }, _) => return Err(wrong("a string")),
+            (&Shape::Wide { low, high, signed }, _) => {
+                let digits = value.as_str().map_or_else(|| value.to_string(), String::from);
+                let bits = if signed { digits.parse::<i128>().map(|bits| bits as u128) } else { digits.parse() };
+                let wanted =
+                    format!("an integer that fits `{}128`, in quotes beyond 64 bits", if signed { 'i' } else { 'u' });
+                (cells[low], cells[high]) = split_wide(bits.map_err(|_| wrong(&wanted))?, signed);
+            }
             (Shape::Nothing, Value::Null) => {}
             (Shape::Nothing, _) => return Err(wrong("null, since seamline gives it no value")),
         }
         Ok(())
     }
 
-    fn check_lengths(&self, value: &Value, name: &str, words: &[u64]) -> Result<(), Diagnostic> {
+    fn is_empty(&self) -> bool {
+        matches!(self, Shape::Nothing | Shape::Tuple(_)) && self.parts().next().is_none()
+    }
+
+    pub(crate) fn read_items(
+        items: &[Shape],
+        given: &[Value],
+        name: &str,
+        cells: &mut [u64],
+    ) -> Result<(), Diagnostic> {
+        let mut pairs = items.iter().zip(given).enumerate();
+        pairs.try_for_each(|(k, (item, value))| item.read(value, &format!("{name}[{k}]"), cells))
+    }
+
+    pub(crate) fn check_lengths(&self, value: &Value, name: &str, words: &[u64]) -> Result<(), Diagnostic> {
         match (self, value) {
             (&Shape::List { length: Length::Word(word), .. }, Value::Array(given))
                 if words[word] > given.len() as u64 =>
@@ -161,42 +215,62 @@ fn widen_nan(bits: u64) -> u64 {
     (bits >> 31 << 63) | 0x7ff0_0000_0000_0000 | (bits & 0x7f_ffff) << EXTRA_FRACTION
 }
 
-fn record_to_json(fields: &[(String, Shape)], row: &[u64], cells: &[u64], words: &[u64]) -> Value {
-    Value::Object(fields.iter().map(|(name, shape)| (name.clone(), shape.to_json(row, cells, words))).collect())
+/// The index of the variant that a value names and the value of its fields, or else what it should have been.
+fn variant_of<'a>(variants: &[(String, Shape)], value: &'a Value) -> Result<(usize, &'a Value), String> {
+    let named = match value {
+        Value::String(name) => Some((name.as_str(), &Value::Null)),
+        Value::Object(given) if given.len() == 1 => given.iter().next().map(|(name, fields)| (name.as_str(), fields)),
+        Value::Null => Some(("None", value)),
+        _ => None,
+    };
+    let found = named.and_then(|(name, fields)| Some((variants.iter().position(|(other, _)| other == name)?, fields)));
+    found.ok_or_else(|| {
+        let form = |(name, shape): &(String, Shape)| match shape {
+            Shape::Nothing => format!(r#""{name}""#),
+            _ => format!(r#"{{"{name}": ...}}"#),
+        };
+        variants.iter().map(form).collect::<Vec<_>>().join(" or ")
+    })
 }
 
-/// `owner` is empty for the parameters.
-fn read_record(
-    fields: &[(String, Shape)],
+/// `owner` is empty for the parameters. A field that is not wanted may be there, and is ignored.
+pub(crate) fn read_record(
+    fields: &[(&str, &Shape)],
     given: &Map<String, Value>,
     owner: &str,
+    is_wanted: &dyn Fn(&str) -> bool,
     is_optional: &dyn Fn(&str) -> bool,
     cells: &mut [u64],
 ) -> Result<(), Diagnostic> {
     let full_name = |name: &str| if owner.is_empty() { name.to_owned() } else { format!("{owner}.{name}") };
+    let names = || fields.iter().map(|&(name, _)| name);
     let known = || match owner {
-        "" => format!("the function takes {}", names_of(fields)),
-        _ => format!("`{owner}` has {}", names_of(fields)),
+        "" => format!("the function takes {}", names_of(names())),
+        _ => format!("`{owner}` has {}", names_of(names())),
     };
-    if let Some(unknown) = given.keys().find(|&key| fields.iter().all(|(name, _)| name != key)) {
-        let distances = fields.iter().map(|(name, _)| (strsim::damerau_levenshtein(unknown, name), name));
+    if let Some(unknown) = given.keys().find(|&key| names().all(|name| name != key)) {
+        let distances = names().map(|name| (strsim::damerau_levenshtein(unknown, name), name));
         let near = distances.min().filter(|&(distance, _)| distance <= (unknown.len() + 1) / 3);
         let help = near.map_or_else(known, |(_, name)| format!("did you mean `{name}`?"));
         return Err(Diagnostic::new(format!("the input has `{}`, which is unknown", full_name(unknown))).help(help));
     }
-    for (name, shape) in fields {
+    for &(name, shape) in fields.iter().filter(|(name, _)| is_wanted(name)) {
         match given.get(name) {
             Some(value) => shape.read(value, &full_name(name), cells)?,
-            None if *shape == Shape::Nothing || is_optional(name) && !matches!(shape, Shape::Leaf(..)) => {}
+            None if shape.is_empty() || is_optional(name) && !matches!(shape, Shape::Leaf(..)) => {}
             None => return Err(Diagnostic::new(format!("the input lacks `{}`", full_name(name))).help(known())),
         }
     }
     Ok(())
 }
 
-fn names_of(fields: &[(String, Shape)]) -> String {
-    let names: Vec<String> = fields.iter().map(|(name, _)| format!("`{name}`")).collect();
+pub(crate) fn names_of<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<String> = names.map(|name| format!("`{name}`")).collect();
     if names.is_empty() { "nothing".into() } else { names.join(", ") }
+}
+
+fn keys_of<T>(pairs: &[(String, T)]) -> String {
+    names_of(pairs.iter().map(|(name, _)| name.as_str()))
 }
 
 fn list_of(count: usize) -> String {

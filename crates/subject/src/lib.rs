@@ -3,6 +3,7 @@
 //! An input is a row of 64-bit cells, which the entry point reads with `Op::Input`. It answers in a row of 64-bit
 //! words, written with `Op::Output`, which hold the outputs and whatever else only an execution can tell.
 
+mod input;
 mod json;
 mod layout;
 
@@ -27,6 +28,8 @@ pub struct Subject {
     pub result: Option<Shape>,
     /// Memory behind the parameters that are not `const`, and globals that are written. Leaves index the words.
     pub effects: Vec<(String, Shape)>,
+    /// Memory that the function can write and nothing can read: each cell, fixed at zero, and the word that it ends in.
+    pub output_only: Vec<(usize, usize)>,
     pub continuity: Continuity,
     /// Which of `inputs` come from the outside world, by their indices: what an undefined function returns, for one.
     pub outside: Vec<usize>,
@@ -40,7 +43,7 @@ pub struct Subject {
 }
 
 /// How a sequence of calls lies in the cells. `inputs` has them as one list, whose length is `count_cell`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Calls {
     /// How many calls are made, from 1.
     pub count_cell: usize,
@@ -48,6 +51,12 @@ pub struct Calls {
     pub cells: Vec<Vec<usize>>,
     /// The word that holds how many calls were begun.
     pub begun_word: usize,
+    /// The index of that list in `inputs`. Each item is a record of the call's own arguments.
+    pub list: usize,
+    /// The names of one call's inputs, in their declared order.
+    pub order: Vec<String>,
+    /// For each call after the first, the memory that carried over to it. Leaves index the words. Empty if too large.
+    pub states: Vec<Vec<(String, Shape)>>,
 }
 
 /// What the contract says about jumps. Each field with an index names a word.

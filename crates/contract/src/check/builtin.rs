@@ -168,17 +168,22 @@ impl Checker<'_> {
         if !(2..=16).contains(&arguments.len()) {
             expect_arguments(name, 2, arguments, span)?;
         }
-        let (operator, function) =
-            if name.ends_with("min") { (Operator::Min, MathFn::Fmin) } else { (Operator::Max, MathFn::Fmax) };
+        let operator = if name.ends_with("min") { Operator::Min } else { Operator::Max };
         let mut best = self.number(&arguments[0])?;
         for argument in &arguments[1..] {
             let next = self.number(argument)?;
-            best = match self.unify(best, next, span)? {
-                (a, b) if a.ty == Ty::Real => Term::math(RealFn::Library(function), vec![a, b]),
-                (a, b) => Term::integer(operator, a, b),
-            };
+            best = self.extreme_of(operator, best, next, span)?;
         }
         Ok(best)
+    }
+
+    /// The operator is `Min` or `Max`.
+    pub(super) fn extreme_of(&mut self, operator: Operator, a: Term, b: Term, span: Span) -> Checked {
+        let function = if operator == Operator::Min { MathFn::Fmin } else { MathFn::Fmax };
+        Ok(match self.unify(a, b, span)? {
+            (a, b) if a.ty == Ty::Real => Term::math(RealFn::Library(function), vec![a, b]),
+            (a, b) => Term::integer(operator, a, b),
+        })
     }
 
     fn string(&mut self, expr: &Expr) -> Checked {

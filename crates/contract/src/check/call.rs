@@ -2,7 +2,7 @@
 
 use ir::{Func, Op, Program, SourceType, TypeId};
 
-use super::memory::{is_known_on_entry, value_type};
+use super::memory::{is_composite, is_known_on_entry, value_type};
 use super::types::unsigned_bits;
 use super::{Checked, Checker, Moment};
 use crate::parse::Expr;
@@ -22,6 +22,9 @@ impl Checker<'_> {
         if let Some(term) = self.builtin_call(name, arguments, span)? {
             return Ok(term);
         }
+        if let Some(term) = self.associated_call(name, arguments, span)? {
+            return Ok(term);
+        }
         if matches!(binding, Some(Binding::Function(_))) {
             return Err(span.undecided(format!("calls `{name}`, which the program does not define")));
         }
@@ -35,20 +38,19 @@ impl Checker<'_> {
         Err(problem.suggest(name, known.iter().map(String::as_str), otherwise))
     }
 
-    fn call_function(&mut self, function: Func, name: &str, arguments: &[Expr], span: Span) -> Checked {
+    pub(super) fn call_function(&mut self, function: Func, name: &str, arguments: &[Expr], span: Span) -> Checked {
         let Some(prototype) = self.scope.program().functions[function].prototype.clone() else {
             return Err(span.undecided(format!("calls `{name}`, whose parameters are unknown")));
         };
         expect_arguments(name, prototype.parameters.len(), arguments, span)?;
         let mut operands = Vec::new();
         for (argument, parameter) in arguments.iter().zip(&prototype.parameters) {
-            let value = self.value(argument)?;
-            operands.push(self.coerce(value, parameter.ty, argument.span)?);
+            operands.push(self.argument(argument, parameter.ty)?);
         }
         let result = self.source_type(prototype.result);
         let ty = match result {
             SourceType::Void => return Err(span.error(format!("`{name}` returns no value"))),
-            SourceType::Struct { .. } | SourceType::Union { .. } => Ty::Place(prototype.result),
+            _ if is_composite(&result) || matches!(result, SourceType::Array { .. }) => Ty::Place(prototype.result),
             _ => value_type(&result, &Term::int(0))
                 .ok_or_else(|| span.undecided(format!("calls `{name}`, whose result seamline has no values of")))?,
         };
@@ -56,6 +58,9 @@ impl Checker<'_> {
             Moment::Old => self.old_call(function, operands, ty, span)?,
             _ => Term::new(Kind::Call(function), operands, ty),
         };
+        if let SourceType::Reference { pointee, .. } = result {
+            return Ok(term.pointee(pointee));
+        }
         Ok(Term { unsigned_bits: unsigned_bits(&result), ..term })
     }
 
@@ -64,6 +69,9 @@ impl Checker<'_> {
     fn old_call(&mut self, function: Func, operands: Vec<Term>, ty: Ty, span: Span) -> Checked {
         let program = self.scope.program();
         let is_flat = |operand: &Term| match operand.ty {
+            _ if let (Kind::Slice, [start, _]) = (&operand.kind, &operand.operands[..]) => {
+                matches!(start.ty, Ty::Pointer(item) if !has_pointers(program, item, 0))
+            }
             Ty::Pointer(ty) | Ty::Place(ty) => !has_pointers(program, ty, 0),
             _ => true,
         };
@@ -93,6 +101,10 @@ fn has_pointers(program: &Program, ty: TypeId, depth: usize) -> bool {
     match &program.types[ty] {
         _ if depth > 32 => true,
         SourceType::Pointer { .. } | SourceType::Void | SourceType::Opaque { .. } => true,
+        SourceType::Reference { .. } | SourceType::Sequence(_) => true,
+        SourceType::Choice(choice) => {
+            choice.variants.iter().flat_map(|it| &it.fields).any(|field| has_pointers(program, field.ty, depth + 1))
+        }
         SourceType::Array { element, .. } => has_pointers(program, *element, depth + 1),
         SourceType::Struct { fields, .. } | SourceType::Union { fields, .. } => {
             fields.iter().any(|field| has_pointers(program, field.ty, depth + 1))

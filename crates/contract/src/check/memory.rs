@@ -9,12 +9,13 @@ use crate::source::{Problem, Span, quoted_list};
 use crate::{IntRange, Kind, Operator, Term, Ty};
 
 impl Checker<'_> {
-    /// Reads a scalar place, and turns an array into a pointer. Anything else stays as it is.
+    /// Follows references, reads a scalar place, and turns an array into a pointer. Anything else stays as it is.
     pub(super) fn read(&mut self, place: Term, span: Span) -> Checked {
+        let place = self.referent(place, span)?;
         let Ty::Place(ty) = place.ty else { return Ok(place) };
         let source = self.source_type(ty);
         let ty = match source {
-            SourceType::Struct { .. } | SourceType::Union { .. } => return Ok(place),
+            _ if is_composite(&source) => return Ok(place),
             SourceType::Array { element, .. } => {
                 return Ok(Term::new(Kind::Address, vec![place], Ty::Pointer(element)));
             }
@@ -30,6 +31,7 @@ impl Checker<'_> {
 
     /// As `read`, but a struct or an array is taken as it is at the present moment too.
     pub(super) fn read_whole(&mut self, term: Term, span: Span) -> Checked {
+        let term = self.referent(term, span)?;
         match term.ty {
             Ty::Place(ty) if self.source_type(ty).scalar().is_none() => self.as_of_now(term, span),
             _ => self.read(term, span),
@@ -38,7 +40,8 @@ impl Checker<'_> {
 
     /// Where a place, or what a pointer points to, is to be read at the present moment.
     pub(super) fn as_of_now(&mut self, term: Term, span: Span) -> Checked {
-        let Some(anchor) = anchor(&term).filter(|_| self.moment == Moment::Old) else { return Ok(term) };
+        let is_old = self.moment == Moment::Old || self.moment == Moment::Return && self.is_moved(&term);
+        let Some(anchor) = anchor(&term).filter(|_| is_old) else { return Ok(term) };
         if !is_known_on_entry(anchor) {
             return Err(span.undecided("reads `\\old` memory through a pointer that is not known on entry"));
         }
@@ -116,7 +119,13 @@ impl Checker<'_> {
 
     /// `pointer[index]`, or `*pointer` with no index.
     pub(super) fn index(&mut self, pointer: &Expr, index: Option<&Expr>) -> Checked {
-        let base = self.value(pointer)?;
+        let written = self.term(pointer)?;
+        let place = self.referent(written.clone(), pointer.span)?;
+        let base = match self.items(&place, pointer.span)? {
+            Some((start, _)) if index.is_some() => start,
+            _ if place != written => address(place, pointer.span)?,
+            _ => self.read(place, pointer.span)?,
+        };
         let index = index.map_or(Ok(Term::int(0)), |index| self.integer(index))?;
         self.element(base, index, pointer.span)
     }
@@ -177,6 +186,11 @@ impl Checker<'_> {
     }
 }
 
+/// Whether a term of this type stays a place, since no one value holds it.
+pub fn is_composite(ty: &SourceType) -> bool {
+    matches!(ty, SourceType::Struct { .. } | SourceType::Union { .. } | SourceType::Sequence(_) | SourceType::Choice(_))
+}
+
 impl Term {
     pub fn field(place: Term, field: &Field) -> Term {
         let kind = Kind::Field { name: field.name.clone(), bit_offset: field.bit_offset, bit_width: field.bit_width };
@@ -194,7 +208,7 @@ impl Term {
 pub fn value_type(source: &SourceType, place: &Term) -> Option<Ty> {
     Some(match (source, &place.kind) {
         (SourceType::Float(_), _) => Ty::Real,
-        (SourceType::Pointer { pointee, .. }, _) => Ty::Pointer(*pointee),
+        (SourceType::Pointer { pointee, .. } | SourceType::Reference { pointee, .. }, _) => Ty::Pointer(*pointee),
         (_, Kind::Field { bit_width: Some(bits), .. }) => {
             Ty::Int(IntRange::of_type(*bits, integer_range(source)?.low < 0))
         }
@@ -202,7 +216,7 @@ pub fn value_type(source: &SourceType, place: &Term) -> Option<Ty> {
     })
 }
 
-fn address(place: Term, span: Span) -> Checked {
+pub fn address(place: Term, span: Span) -> Checked {
     match (place.ty, &place.kind) {
         (_, Kind::Field { bit_width: Some(_), .. }) => Err(span.error("a bit-field has no address")),
         (Ty::Place(ty), _) => Ok(Term::new(Kind::Address, vec![place], Ty::Pointer(ty))),
@@ -226,9 +240,11 @@ fn split_offset(pointer: Term, index: Term) -> (Term, Term) {
 /// cannot change.
 fn anchor(term: &Term) -> Option<&Term> {
     match term.kind {
-        Kind::Variable(_) | Kind::Result | Kind::Before | Kind::Null => None,
+        Kind::Variable(_) | Kind::Result | Kind::Before | Kind::Null | Kind::Slice => None,
         Kind::Call(_) | Kind::OnEntry if matches!(term.ty, Ty::Place(_)) => None,
-        Kind::Field { .. } | Kind::Element | Kind::Address | Kind::Convert => anchor(&term.operands[0]),
+        Kind::Field { .. } | Kind::Element | Kind::Address | Kind::Convert | Kind::AsVariant { .. } => {
+            anchor(&term.operands[0])
+        }
         _ => Some(term),
     }
 }
@@ -238,7 +254,7 @@ pub fn is_known_on_entry(term: &Term) -> bool {
     match term.kind {
         Kind::OnEntry => true,
         Kind::Bound(_) | Kind::Result | Kind::Call(_) | Kind::Undecided(_) => false,
-        Kind::Read | Kind::StringLength if anchor(&term.operands[0]).is_some() => false,
+        Kind::Read | Kind::Variant | Kind::StringLength if anchor(&term.operands[0]).is_some() => false,
         _ => term.operands.iter().all(is_known_on_entry),
     }
 }

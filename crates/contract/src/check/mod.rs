@@ -3,11 +3,16 @@
 mod builtin;
 mod call;
 mod memory;
+mod method;
 mod quantifier;
+mod rust;
+mod rust_names;
 mod types;
 
 use ir::{SourceType, TypeId, UnaryOp};
 
+pub use rust::{is_owner, is_unit};
+pub use rust_names::rust_type;
 pub use types::is_standard_type;
 
 use crate::parse::{Expr, Form, MAX_DEPTH, Phrase, expand, too_deep};
@@ -112,20 +117,25 @@ impl<'a> Checker<'a> {
             Form::Name(name) => self.name(name, span),
             Form::Call(name) => self.call(name, operands, span),
             Form::Field(name, at) => self.field(&operands[0], name, *at),
+            Form::Method(name, at) => self.method(name, operands, *at),
             Form::Index | Form::Dereference => self.index(&operands[0], operands.get(1)),
             Form::AddressOf => self.address_of(&operands[0]),
             Form::Plus => self.number(&operands[0]),
             Form::Negate | Form::Complement => self.sign_change(expr),
             Form::Arithmetic(operator) => self.arithmetic(*operator, &operands[0], &operands[1]),
+            Form::Chain(relations) if let Some(test) = self.variant_test(relations, operands)? => Ok(test),
             Form::Chain(relations) => self.chain(relations, operands),
             Form::Not | Form::All | Form::Any | Form::Implies | Form::Agree(_) => self.connective(expr),
             Form::Conditional => self.conditional(expr),
             Form::Cast(name) => self.cast(name, &operands[0]),
+            Form::As(name) => self.rust_cast(name, &operands[0]),
             Form::SizeOfType(_) | Form::SizeOf => self.size_of(expr),
             Form::Quantifier { .. } => self.quantifier(expr),
             Form::Let(name) => self.binding(name, &operands[0], &operands[1]),
             Form::At(label) => self.at_label(label, &operands[0], span),
-            Form::Range => Err(span.undecided("uses a range outside `\\valid` and `\\separated`")),
+            Form::Range | Form::InclusiveRange => {
+                Err(span.undecided("uses a range outside `\\valid` and `\\separated`"))
+            }
             Form::Percent => Err(span.error("a percentage must be a whole term of the tolerance's sum")),
             Form::Unsupported(reason) => Err(span.undecided(reason)),
         }
@@ -156,7 +166,7 @@ impl<'a> Checker<'a> {
                 Some(Binding::Macro(_)) | None => {}
             },
         }
-        self.builtin_constant(name).ok_or_else(|| self.unknown_name(name, span))
+        self.builtin_constant(name).or_else(|| self.rust_constant(name)).ok_or_else(|| self.unknown_name(name, span))
     }
 
     /// Why a name cannot be evaluated, if ACSL that seamline passes over declares it.
@@ -344,7 +354,9 @@ fn number(term: Term, span: Span) -> Checked {
         Ty::Int(_) | Ty::Real => Ok(term),
         Ty::Bool => Ok(term.converted(Ty::Int(IntRange::BOOL))),
         Ty::Pointer(_) => Err(span.error("this is a pointer, where a number is needed").help("use `*p` or `p[k]`")),
-        Ty::Place(_) => Err(span.error("this is a struct, where a number is needed").help("name one of its fields")),
+        Ty::Place(_) => Err(span
+            .error("this is a struct, where a number is needed")
+            .help("name one of its fields, or in Rust use `[k]`, `.len()` or `.unwrap()`")),
     }
 }
 

@@ -28,6 +28,7 @@ fn standard_integer(name: &str, pointer_bits: u8) -> Option<(u8, bool)> {
 pub fn integer_range(ty: &SourceType) -> Option<IntRange> {
     match *ty {
         SourceType::Bool => Some(IntRange::BOOL),
+        SourceType::Char => Some(IntRange { low: 0, high: u32::from(char::MAX).into() }),
         SourceType::Int { bits, signed, .. } | SourceType::Enum { bits, signed, .. } => {
             Some(IntRange::of_type(bits, signed))
         }
@@ -49,7 +50,7 @@ impl Checker<'_> {
     pub(super) fn resolve_type(&mut self, name: &TypeName) -> Result<TypeId, Problem> {
         let base = match self.language_type(&name.base) {
             Some(ty) => Some(self.intern(ty)),
-            None => self.scope.type_named(&name.base),
+            None => self.scope.type_named(&name.base).or_else(|| self.primitive(&name.base).map(|ty| self.intern(ty))),
         };
         let base = base.ok_or_else(|| {
             let problem = name.span.error(format!("the contract uses the type `{}`, which is not defined", name.base));
@@ -92,6 +93,10 @@ impl Checker<'_> {
     pub(super) fn cast(&mut self, name: &TypeName, operand: &Expr) -> Checked {
         let ty = self.resolve_type(name)?;
         let value = self.value(operand)?;
+        self.cast_to(ty, value, operand.span)
+    }
+
+    pub(super) fn cast_to(&mut self, ty: TypeId, value: Term, span: Span) -> Checked {
         let target = self.source_type(ty);
         let term = match (integer_range(&target), value.ty) {
             (Some(range), Ty::Int(from)) if target != SourceType::Bool && !from.is_within(range) => {
@@ -102,9 +107,9 @@ impl Checker<'_> {
                 }
             }
             (Some(_), Ty::Pointer(_)) if target != SourceType::Bool => {
-                return Err(operand.span.undecided("casts a pointer to an integer"));
+                return Err(span.undecided("casts a pointer to an integer"));
             }
-            _ => self.coerce(value, ty, operand.span)?,
+            _ => self.coerce(value, ty, span)?,
         };
         Ok(Term { unsigned_bits: unsigned_bits(&target), ..term })
     }
@@ -124,7 +129,7 @@ impl Checker<'_> {
                 Ok(if is_same { value } else { value.converted(Ty::Pointer(pointee)) })
             }
             (SourceType::Pointer { .. }, _) => Err(span.error("a pointer is needed here")),
-            (SourceType::Struct { .. } | SourceType::Union { .. }, from) => match from {
+            (SourceType::Struct { .. } | SourceType::Union { .. } | SourceType::Choice(_), from) => match from {
                 Ty::Place(from) if self.size(from, span)? == self.size(ty, span)? => self.read_whole(value, span),
                 _ => Err(span.error("this is not the struct that is needed here")),
             },

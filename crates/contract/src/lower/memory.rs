@@ -27,6 +27,13 @@ impl Lowering<'_> {
         });
     }
 
+    /// Frees what `prepare` kept, for code that runs again and again.
+    pub fn release(&mut self) {
+        for (_, copy) in std::mem::take(&mut self.copies) {
+            self.builder.effect(Op::Memory(MemoryOp::Free, vec![copy]));
+        }
+    }
+
     fn reject_in(&mut self, block: ir::Block) {
         let current = std::mem::replace(&mut self.builder.block, block);
         let never = self.builder.int(Type::BOOL, 0);
@@ -176,7 +183,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn load(&mut self, ty: Type, address: Value) -> Value {
+    pub(super) fn load(&mut self, ty: Type, address: Value) -> Value {
         if self.guards_reads {
             let bytes = self.builder.int(Type::I64, self.program.target.size_of(ty).into());
             let ok = self.is_inside(address, bytes);

@@ -6,6 +6,7 @@
 mod call;
 mod memory;
 mod number;
+mod rust;
 
 use ir::{
     BinaryOp, Block, Builder, Edge, FaultKind, Location, Op, Order, Position, Program, SourceFile, Type, UnaryOp, Value,
@@ -208,6 +209,7 @@ impl<'a> Lowering<'a> {
                 self.number(term)
             }
             Kind::Call(function) => self.call_term(*function, term),
+            Kind::Variant | Kind::AsVariant { .. } | Kind::Slice => self.rust_value(term),
             _ => self.memory(term),
         }
     }

@@ -72,7 +72,7 @@ fn keywords<'a>() -> impl Iterator<Item = &'a str> {
 
 /// Whether this word, after an operand, starts something else.
 pub fn ends_expression(word: &str) -> bool {
-    word == "within" || word == "\\in" || KEYWORDS.contains(&word)
+    word == "within" || word == "as" || word == "\\in" || KEYWORDS.contains(&word)
 }
 
 pub fn parse_clauses(text: &str) -> Result<Vec<Clause>, Problem> {
@@ -196,12 +196,16 @@ impl Parser<'_> {
     /// Goes to the end of a clause without understanding it, and gives its words.
     fn pass_over(&mut self, keyword: &str) -> Vec<String> {
         let (mut depth, mut binders, mut words) = (0usize, 0usize, Vec::new());
-        // Ghost code is C, and `for` makes what follows conditional on a behavior.
-        let takes_the_rest = matches!(keyword, "ghost" | "for");
         while self.peek().kind != TokenKind::End {
             let next = self.peek();
             let starts_clause = next.starts_line && KEYWORDS.iter().any(|keyword| next.is(keyword));
-            if !takes_the_rest && depth == 0 && (starts_clause || next.is(";") && binders == 0) {
+            // Ghost code is C, and `for` makes what follows conditional on a behavior.
+            let ends = match keyword {
+                "ghost" => starts_clause && [";", "}"].iter().any(|end| self.tokens[self.next - 1].is(end)),
+                "for" => false,
+                _ => starts_clause || next.is(";") && binders == 0,
+            };
+            if depth == 0 && ends {
                 break;
             }
             match &self.advance().kind {

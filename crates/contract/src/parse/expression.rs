@@ -1,4 +1,4 @@
-//! Expressions: C's, with ACSL's chains, connectives and binders.
+//! Expressions: C's, with ACSL's chains, connectives and binders, and Rust's methods and casts.
 
 use super::{Expr, Form, MAX_DEPTH, Parser, Token, TokenKind, TypeName, literal, too_deep};
 use crate::source::Problem;
@@ -59,7 +59,7 @@ fn starts_type(token: &Token) -> bool {
     matches!(token.kind, TokenKind::TypeName(_)) || [TYPE_WORDS, QUALIFIERS, TAGS].iter().any(|w| is_one_of(token, w))
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn expression(&mut self) -> Result<Expr, Problem> {
         self.nested(|parser| parser.binary(CONDITIONAL))
     }
@@ -77,6 +77,10 @@ impl Parser<'_> {
     /// An expression whose operators all have at least this precedence.
     fn binary(&mut self, least: u8) -> Result<Expr, Problem> {
         let mut left = self.unary()?;
+        while self.eat("as") {
+            let (base, span) = (self.name("a type")?, self.previous());
+            left = Expr::new(Form::As(TypeName { base, pointers: 0, span }), vec![left], span)?;
+        }
         while let Some((precedence, form)) = infix(self.peek()).filter(|(precedence, _)| *precedence >= least) {
             let operator = self.advance();
             let span = left.span;
@@ -170,6 +174,9 @@ impl Parser<'_> {
             _ => return self.postfix(),
         };
         self.advance();
+        if form == Form::AddressOf && self.peek().is("mut") && self.ahead(1).word().is_some() {
+            self.advance();
+        }
         Expr::new(form, vec![self.nested(Self::unary)?], token.span)
     }
 
@@ -222,18 +229,36 @@ impl Parser<'_> {
                 let index = self.range()?;
                 Expr::new(Form::Index, vec![expr, index], self.expect("]")?)?
             } else if self.eat(".") || self.eat("->") {
-                let name = self.name("the name of a field")?;
-                Expr::new(Form::Field(name, self.previous()), vec![expr], self.previous())?
+                let (name, at) = (self.name("the name of a field")?, self.previous());
+                if self.eat("(") {
+                    let operands = [expr].into_iter().chain(self.list(")")?).collect();
+                    Expr::new(Form::Method(name, at), operands, self.previous())?
+                } else {
+                    Expr::new(Form::Field(name, at), vec![expr], at)?
+                }
+            } else if let Some(position) = self.tuple_position() {
+                let at = self.advance().span;
+                Expr::new(Form::Field(position.into(), at), vec![expr], at)?
             } else {
                 return Ok(expr);
             };
         }
     }
 
+    /// The digits of the `.0` in `pair.0`, if that is next. It is read as a number.
+    fn tuple_position(&self) -> Option<&'a str> {
+        let TokenKind::Number(text) = &self.peek().kind else { return None };
+        let is_attached = self.peek().span.start <= self.previous().end;
+        text.strip_prefix('.').filter(|digits| is_attached && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
     /// An expression, or two with `..` between them.
     fn range(&mut self) -> Result<Expr, Problem> {
         let open = |span| Expr::new(Form::Unsupported("has a range with an open end".into()), Vec::new(), span);
         let first = if self.peek().is("..") { open(self.peek().span)? } else { self.expression()? };
+        if self.eat("..=") {
+            return Expr::new(Form::InclusiveRange, vec![first, self.expression()?], self.previous());
+        }
         if !self.eat("..") {
             return Ok(first);
         }

@@ -11,7 +11,7 @@ pub struct Token {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TokenKind {
-    /// An identifier, with its backslash if it has one.
+    /// An identifier, with its backslash if it has one, or a Rust path such as `gamma::ln`.
     Word(String),
     /// An identifier that is known to be a typedef's.
     TypeName(String),
@@ -43,8 +43,8 @@ impl Token {
 
 /// Longer symbols come before their prefixes.
 const SYMBOLS: &[&str] = &[
-    "<==>", "==>", "...", "..", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "^^", "##", "(", ")", "[", "]",
-    "{", "}", "+", "-", "*", "/", "%", "<", ">", "=", "!", "~", "&", "|", "^", "?", ":", ";", ",", ".", "#",
+    "<==>", "==>", "...", "..=", "..", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "^^", "##", "(", ")", "[",
+    "]", "{", "}", "+", "-", "*", "/", "%", "<", ">", "=", "!", "~", "&", "|", "^", "?", ":", ";", ",", ".", "#",
 ];
 
 /// ACSL's other spellings.
@@ -107,7 +107,11 @@ fn token(rest: &str, first: char) -> (TokenKind, usize) {
     let name = rest.strip_prefix('\\').unwrap_or(rest);
     let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     if name.starts_with(in_name) {
-        let length = rest.len() - name.trim_start_matches(in_name).len();
+        let mut after = name.trim_start_matches(in_name);
+        while let Some(segment) = after.strip_prefix("::").filter(|segment| segment.starts_with(in_name)) {
+            after = segment.trim_start_matches(in_name);
+        }
+        let length = rest.len() - after.len();
         return (TokenKind::Word(rest[..length].into()), length);
     }
     if first == '"' || first == '\'' {
@@ -121,10 +125,16 @@ fn token(rest: &str, first: char) -> (TokenKind, usize) {
     }
 }
 
-/// As C's preprocessor has it, but a number ends before the `..` of a range.
+/// As C's preprocessor has it, but a number ends before the `..` of a range, and before a field or a method.
 fn number_length(bytes: &[u8]) -> usize {
     let exponent = if bytes.len() > 1 && bytes[1].eq_ignore_ascii_case(&b'x') { b'p' } else { b'e' };
+    let is_letter = |k: usize| bytes.get(k).is_some_and(u8::is_ascii_alphabetic);
+    let starts_member = |k: usize| {
+        is_letter(k + 1) && (is_letter(k + 2) || bytes[..k].contains(&b'.'))
+            || bytes[0] == b'.' && bytes.get(k + 1).is_some_and(u8::is_ascii_digit)
+    };
     let goes_on = |k: usize| match bytes[k] {
+        b'.' if exponent == b'e' && starts_member(k) => false,
         b'.' => bytes.get(k + 1) != Some(&b'.') || bytes.get(k + 2) == Some(&b'.'),
         b'+' | b'-' => bytes[k - 1].eq_ignore_ascii_case(&exponent),
         b'\'' => bytes.get(k + 1).is_some_and(u8::is_ascii_hexdigit),

@@ -1,10 +1,19 @@
-//! The values of C's literals.
+//! The values of C's and Rust's literals.
+
+use ir::SourceType;
 
 use super::Form;
+use crate::check::rust_type;
 
 /// A number with its prefix and suffix, if it is well formed and fits in 128 bits.
 pub fn number(text: &str) -> Option<Form> {
     let text = text.replace(['\'', '_'], "").to_ascii_lowercase();
+    if let Some(start) = text.find(['i', 'u'])
+        && let Some(SourceType::Int { bits, signed, .. }) = rust_type(&text[start..], 64)
+    {
+        let value = integer(&text[..start], 10)?;
+        return Some(Form::Int { value, unsigned_bits: (!signed && bits <= 64).then_some(bits) });
+    }
     let hex = text.strip_prefix("0x");
     let is_real = hex.map_or_else(|| text.contains(['.', 'e', 'f']), |digits| digits.contains(['.', 'p']));
     if is_real {
@@ -19,13 +28,7 @@ pub fn number(text: &str) -> Option<Form> {
     }
     let digits = text.trim_end_matches(['u', 'l']);
     let suffix = &text[digits.len()..];
-    let value = match (digits.strip_prefix("0x"), digits.strip_prefix("0b")) {
-        (Some(digits), _) => i128::from_str_radix(digits, 16),
-        (_, Some(digits)) => i128::from_str_radix(digits, 2),
-        _ if digits.starts_with('0') => i128::from_str_radix(digits, 8),
-        _ => digits.parse(),
-    };
-    let value = value.ok()?;
+    let value = integer(digits, if digits.starts_with('0') { 8 } else { 10 })?;
     let unsigned_bits = match suffix {
         "" | "l" | "ll" => None,
         "u" if value <= u32::MAX.into() => Some(32),
@@ -33,6 +36,13 @@ pub fn number(text: &str) -> Option<Form> {
         _ => return None,
     };
     Some(Form::Int { value, unsigned_bits })
+}
+
+/// `radix` is that of digits with no prefix.
+fn integer(text: &str, radix: u32) -> Option<i128> {
+    let prefixed = |(prefix, radix)| Some((text.strip_prefix(prefix)?, radix));
+    let (digits, radix) = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(prefixed).unwrap_or((text, radix));
+    i128::from_str_radix(digits, radix).ok()
 }
 
 fn hex_float(text: &str) -> Option<f64> {

@@ -35,6 +35,8 @@ pub enum Form {
     /// The name's span, for errors, is the start of the expression's.
     Call(String),
     Field(String, Span),
+    /// The receiver is the first operand.
+    Method(String, Span),
     Index,
     Negate,
     Plus,
@@ -52,6 +54,8 @@ pub enum Form {
     Agree(bool),
     Conditional,
     Cast(TypeName),
+    /// Rust's cast, which saturates a float.
+    As(TypeName),
     SizeOfType(TypeName),
     SizeOf,
     Quantifier {
@@ -61,6 +65,8 @@ pub enum Form {
     Let(String),
     At(String),
     Range,
+    /// `a..=b`
+    InclusiveRange,
     Percent,
     /// Valid ACSL that seamline cannot evaluate.
     Unsupported(String),

@@ -28,12 +28,14 @@ fn float_bits(ty: Type, rank: i128) -> u128 {
     rank.unsigned_abs() | u128::from(rank < 0) << (ty.bits() - 1)
 }
 
+/// An integer term and the values for which a cell is in use: an extent above its index, or its own variant.
+pub type Premise = (Term, IntRange);
+
 /// What is taken for granted when a term is compiled.
 pub struct Instance<'a> {
     /// Values of quantified variables.
     pub bound: &'a [(usize, u64)],
-    /// Extents, each with an index that is below it.
-    pub lists: &'a [(&'a Term, u64)],
+    pub premises: &'a [Premise],
     /// The span that holds the number at a path.
     pub variable: &'a dyn Fn(&Path) -> Option<usize>,
 }
@@ -53,13 +55,19 @@ impl Instance<'_> {
         (self.variable)(&path)
     }
 
-    /// What the lists say a term is at least.
-    fn least(&self, term: &Term) -> Option<i128> {
-        let least = |&(extent, index): &(&Term, u64)| {
-            let ((base, added), (own_base, own_added)) = (without_constant(extent), without_constant(term));
-            (base == own_base).then(|| (i128::from(index) + 1).checked_sub(added)?.checked_add(own_added))?
-        };
-        self.lists.iter().filter_map(least).max()
+    /// What the premises leave of a term's range.
+    fn narrow(&self, term: &Term, range: IntRange) -> IntRange {
+        let (own_base, own_added) = without_constant(term);
+        self.premises.iter().fold(range, |range, (known, values)| match without_constant(known) {
+            (base, added) if base == own_base => {
+                let end = |end: i128| end.saturating_add(own_added.saturating_sub(added)).clamp(range.low, range.high);
+                IntRange {
+                    low: end(values.low),
+                    high: if values.high == i128::MAX { range.high } else { end(values.high) },
+                }
+            }
+            _ => range,
+        })
     }
 }
 
@@ -105,12 +113,14 @@ struct Reals {
 impl Formula {
     pub fn new(term: &Term, instance: &Instance) -> Formula {
         let mut ty = term.ty;
-        if let (Ty::Int(range), Some(least)) = (ty, instance.least(term)) {
-            ty = Ty::Int(IntRange { low: least.clamp(range.low, range.high), ..range });
+        if let Ty::Int(range) = ty {
+            ty = Ty::Int(instance.narrow(term, range));
         }
         let is_plain = |operand: &Term| !matches!(operand.ty, Ty::Pointer(_) | Ty::Place(_));
         let (rule, operands) = match (&term.kind, &term.operands[..]) {
-            (Kind::Read, _) => (instance.variable_of(term).map_or(Rule::Unknown, Rule::Variable), &[][..]),
+            (Kind::Read | Kind::Variant, _) => {
+                (instance.variable_of(term).map_or(Rule::Unknown, Rule::Variable), &[][..])
+            }
             (&Kind::Bound(id), _) if let Some(value) = instance.value_of(id) => {
                 (Rule::Apply(Kind::Int(value.into())), &[][..])
             }

@@ -10,6 +10,7 @@ use ir::{SourceType, SourceTypes, Type, UnaryOp};
 use subject::Scalar;
 
 use crate::path::{Path, Step};
+pub use formula::Premise;
 use formula::{Formula, Instance, Span};
 
 /// Each round carries a bound one link further along a chain.
@@ -72,19 +73,27 @@ impl Bounds {
         is_possible
     }
 
-    /// The bits of the least and the greatest value of the number at a fixed path. It matters only where each
-    /// extent in `lists` is greater than the index beside it.
-    pub fn of_cell(&mut self, path: &Path, scalar: Scalar, lists: &[(&Term, u64)]) -> (u64, u64) {
-        let known = self.paths.iter().position(|other| other == path);
-        let mut span = known.map_or_else(|| self.whole(path, scalar), |index| self.spans[index]);
-        if path.steps.iter().any(|step| matches!(step, Step::Index(_))) {
-            span = self.narrow_item(path, span, lists).unwrap_or(span);
-        }
+    /// The bits of the least and the greatest value of the number at a fixed path, given the premises.
+    pub fn of_cell(&mut self, path: &Path, scalar: Scalar, premises: &[Premise]) -> (u64, u64) {
+        let span = self.span_at(path, self.whole(path, scalar), premises);
         (span.bits(span.ranks.low, scalar), span.bits(span.ranks.high, scalar))
     }
 
+    /// What is left of the values of the integer at a fixed path, given the premises.
+    pub fn of_integer(&mut self, path: &Path, whole: IntRange, premises: &[Premise]) -> IntRange {
+        self.span_at(path, Span { ranks: whole, float: None }, premises).ranks.meet(whole).unwrap_or(whole)
+    }
+
+    fn span_at(&mut self, path: &Path, whole: Span, premises: &[Premise]) -> Span {
+        let span = self.paths.iter().position(|other| other == path).map_or(whole, |index| self.spans[index]);
+        if premises.is_empty() && !path.steps.iter().any(|step| matches!(step, Step::Index(_))) {
+            return span;
+        }
+        self.narrow_item(path, span, premises).unwrap_or(span)
+    }
+
     /// Applies each condition with its quantified variables set to choose this item.
-    fn narrow_item(&mut self, path: &Path, span: Span, lists: &[(&Term, u64)]) -> Option<Span> {
+    fn narrow_item(&mut self, path: &Path, span: Span, premises: &[Premise]) -> Option<Span> {
         let item = self.spans.len();
         let mut formulas = Vec::new();
         for condition in &self.conditions {
@@ -96,7 +105,7 @@ impl Bounds {
             for bound in &choices {
                 let variable =
                     |read: &Path| if read == path { Some(item) } else { self.paths.iter().position(|p| p == read) };
-                formulas.push(Formula::new(condition, &Instance { bound, lists, variable: &variable }));
+                formulas.push(Formula::new(condition, &Instance { bound, premises, variable: &variable }));
             }
         }
         if formulas.is_empty() {
@@ -131,7 +140,7 @@ impl Bounds {
             self.paths.push(path);
         });
         let variable = |path: &Path| self.paths.iter().position(|other| other == path);
-        Formula::new(term, &Instance { bound: &[], lists: &[], variable: &variable })
+        Formula::new(term, &Instance { bound: &[], premises: &[], variable: &variable })
     }
 
     fn propagate(&mut self) -> Result<(), usize> {
@@ -185,6 +194,9 @@ fn first(low: i128, high: i128, hint: Option<i128>, mut test: impl FnMut(i128) -
 
 /// The path of the number that a term reads.
 fn read_path(term: &Term) -> Option<Path> {
+    if term.kind == Kind::Variant {
+        return Some(Path::of_place(&term.operands[0])?.then(Step::variant()));
+    }
     let reads_number = term.kind == Kind::Read && matches!(term.ty, Ty::Int(_) | Ty::Real);
     if reads_number { Path::of_place(&term.operands[0]) } else { None }
 }

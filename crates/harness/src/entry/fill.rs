@@ -1,12 +1,12 @@
 //! Builds the arguments from the cells.
 
 use contract::Storage;
-use ir::{BinaryOp, MemoryOp, Op, SlotData, Type, Value};
+use ir::{BinaryOp, MemoryOp, Op, Order, SlotData, Type, Value};
 use subject::Scalar;
 
 use super::{Index, Writer};
 use crate::path::Root;
-use crate::plan::{Count, Items, Node, Number, Object, Target};
+use crate::plan::{Count, Items, Node, Number, NumberKind, Object, Target, Variants};
 
 impl Writer<'_> {
     pub(super) fn build(&mut self, input: &Object, cell: Index) {
@@ -19,6 +19,8 @@ impl Writer<'_> {
         };
         let storage = match &input.node {
             Node::Number(number) => Storage::Value(self.number(number, cell)),
+            &Node::Wide { signed } => Storage::Value(self.wide(signed, cell)),
+            Node::Reference(items, _) => Storage::Value(self.referent(items, cell)),
             Node::Pointer(items, target) => Storage::Value(self.allocate(items, target, cell)),
             Node::Nothing if self.lowering.program.types[input.ty].scalar() == Some(Type::Ptr) => {
                 Storage::Value(self.builder().value(Op::Const(0), Type::Ptr))
@@ -36,7 +38,35 @@ impl Writer<'_> {
     /// A cell, in the type that it is stored with.
     fn number(&mut self, number: &Number, cell: Index) -> Value {
         let value = self.input(cell, number.scalar.ty());
+        self.assume_valid(number, value);
         self.builder().resize(value, number.storage, matches!(number.scalar, Scalar::Int { signed: true, .. }))
+    }
+
+    fn assume_valid(&mut self, number: &Number, value: Value) {
+        let (b, ty) = (self.builder(), number.scalar.ty());
+        for invalid in &number.invalid {
+            let (low, span) = (b.int(ty, invalid.low), b.int(ty, invalid.high - invalid.low));
+            let distance = b.binary(BinaryOp::Sub, value, low);
+            let is_outside = b.compare(Order::Unsigned.gt(), distance, span);
+            b.effect(Op::Assume(is_outside));
+        }
+        if number.kind == NumberKind::Symbol {
+            let mut is_named = b.int(Type::BOOL, 0);
+            for &(_, variant) in &number.variants {
+                let variant = b.int(ty, variant);
+                let is_variant = b.compare(Order::Unsigned.eq(), value, variant);
+                is_named = b.binary(BinaryOp::Or, is_named, is_variant);
+            }
+            b.effect(Op::Assume(is_named));
+        }
+    }
+
+    fn wide(&mut self, signed: bool, cell: Index) -> Value {
+        let [low, high] = [cell, cell.plus(1)].map(|cell| self.input(cell, Type::I64));
+        let b = self.builder();
+        let ([low, high], shift) = ([low, high].map(|half| b.resize(half, Type::I128, signed)), b.int(Type::I128, 64));
+        let high = b.binary(BinaryOp::Shl, high, shift);
+        b.binary(BinaryOp::Add, low, high)
     }
 
     fn fill(&mut self, node: &Node, address: Value, mut cell: Index) {
@@ -66,8 +96,67 @@ impl Writer<'_> {
                 let pointer = self.allocate(items, target, cell);
                 self.builder().store(address, pointer);
             }
-            Node::Nothing => {}
+            &Node::Wide { signed } => {
+                let value = self.wide(signed, cell);
+                self.builder().store(address, value);
+            }
+            Node::Reference(items, _) => {
+                let pointer = self.referent(items, cell);
+                self.builder().store(address, pointer);
+            }
+            Node::Sequence(items, _, slice) => self.fill_sequence(items, &slice.layout, address, cell),
+            Node::Choice(variants) => self.fill_choice(variants, address, cell),
+            Node::Unit | Node::Nothing => {}
         }
+    }
+
+    fn fill_sequence(&mut self, items: &Items, layout: &ir::Sequence, address: Value, cell: Index) {
+        let count = self.input(cell, Type::I64);
+        self.assume_at_most(count, items.capacity);
+        let pointer = self.filled(items, count, cell.plus(1));
+        let size_type = self.size_type();
+        let b = self.builder();
+        let length = b.resize(count, size_type, false);
+        let lengths = layout.capacity_offset.into_iter().chain([layout.length_offset]).map(|offset| (offset, length));
+        for (offset, value) in lengths.chain([(layout.pointer_offset, pointer)]) {
+            let field = b.offset(address, offset as i64);
+            b.store(field, value);
+        }
+    }
+
+    fn fill_choice(&mut self, variants: &Variants, address: Value, cell: Index) {
+        let index = self.input(cell, Type::I64);
+        self.assume_at_most(index, variants.fields.len() - 1);
+        self.each_variant(variants, (index, cell), |this, variant, fields, cell| {
+            if let Node::Nothing = fields {
+                let never = this.builder().int(Type::BOOL, 0);
+                return this.builder().effect(Op::Assume(never));
+            }
+            this.fill(fields, address, cell);
+            if let (Some((offset, ty)), Some(tag)) = (variants.layout.tag, variant.tag) {
+                let b = this.builder();
+                let (place, tag) = (b.offset(address, offset as i64), b.int(ty, tag as i128));
+                b.store(place, tag);
+            }
+        });
+    }
+
+    fn referent(&mut self, items: &Items, cell: Index) -> Value {
+        let one = self.constant(1);
+        self.filled(items, one, cell)
+    }
+
+    /// A new object of so many items, which Rust code may free or grow.
+    fn filled(&mut self, items: &Items, count: Value, cell: Index) -> Value {
+        let bytes = self.bytes(items, count);
+        let address = self.builder().value(Op::Memory(MemoryOp::AllocateArgument, vec![bytes]), Type::Ptr);
+        self.each_item(items, count, (address, cell), |this, address, cell| this.fill(&items.item, address, cell));
+        address
+    }
+
+    /// Rust's `usize`.
+    pub(super) fn size_type(&self) -> Type {
+        Type::Int(8 * self.lowering.program.target.pointer_bytes)
     }
 
     /// Makes and fills the object behind a pointer. It starts zeroed, which ends a string.
@@ -85,7 +174,7 @@ impl Writer<'_> {
         self.builder().at = target.allocation;
         let address = self.builder().value(Op::Memory(MemoryOp::AllocateArgument, vec![bytes]), Type::Ptr);
         self.builder().at = self.at;
-        if self.loops == 0 {
+        if self.nesting == 0 {
             self.objects.push((target.allocation, address, count));
         }
         self.each_item(items, count, (address, cell), |this, address, cell| this.fill(&items.item, address, cell));

@@ -2,14 +2,16 @@
 
 mod fill;
 mod report;
+mod sequence;
 
 use contract::{CheckedContract, Kind, Lowering, Storage, Term};
 use ir::{BinaryOp, Builder, Edge, Exit, Func, Loc, Op, Order, Phase, Program, Prototype, Signature, Type, Value};
 use subject::Continuity;
 
+use crate::calls::Sequence;
 use crate::layout::Layout;
 use crate::path::{Path, Root};
-use crate::plan::{Items, Length, Object, Plan};
+use crate::plan::{Items, Length, Node, Object, Plan, Variants};
 use crate::{Refusal, Request};
 
 pub struct Entry {
@@ -25,27 +27,33 @@ pub fn write(
     contract: &CheckedContract,
     plan: &Plan,
     layout: &Layout,
+    sequence: Option<&Sequence>,
 ) -> Result<Entry, Refusal> {
     let at = program.functions[request.function].at;
     let mut builder = Builder::new(format!("{}.entry", request.name), Signature::default());
     (builder.function.at, builder.at) = (at, at);
     let mut lowering = Lowering::new(builder, program);
     lowering.variables = vec![None; prototype.parameters.len()];
-    let lengths = vec![None; plan.lengths.len()];
-    let mut writer = Writer { lowering, plan, layout, at, lengths, objects: Vec::new(), loops: 0, next_word: 0 };
-    writer.inputs()?;
-    let requires = contract.requires.iter().enumerate().filter(|(index, _)| !plan.granted.contains(index));
-    requires.for_each(|(_, claim)| writer.lowering.assume(claim));
-    writer.builder().at = at;
-    terms_on_return(contract).for_each(|term| writer.lowering.prepare(term));
-    writer.call(request.function, prototype)?;
-    writer.outputs();
-    let continuity = writer.continuity(contract);
-    contract.ensures.iter().for_each(|claim| writer.lowering.check(claim));
-    contract.approximations.iter().for_each(|approximation| writer.lowering.check_approximation(approximation));
-    writer.builder().at = at;
+    let mut writer = Writer {
+        lowering,
+        subject: (request.function, prototype),
+        contract,
+        plan,
+        layout,
+        at,
+        first_cells: plan.cells().map(|cells| Some(Index::fixed(cells.start))).collect(),
+        lengths_word: Index::fixed(0),
+        lengths: vec![None; plan.lengths.len()],
+        objects: Vec::new(),
+        nesting: 0,
+        word_count: layout.word_count,
+    };
+    let continuity = match sequence {
+        Some(sequence) => writer.sequence(sequence)?,
+        None => writer.single()?,
+    };
     writer.builder().exit(Exit::Return(Vec::new()));
-    let (function, word_count) = (writer.lowering.builder.finish(), writer.next_word);
+    let (function, word_count) = (writer.lowering.builder.finish(), writer.word_count);
     Ok(Entry { function: program.functions.push(function), word_count, continuity })
 }
 
@@ -58,16 +66,22 @@ fn terms_on_return(contract: &CheckedContract) -> impl Iterator<Item = &Term> {
 
 struct Writer<'a> {
     lowering: Lowering<'a>,
+    subject: (Func, &'a Prototype),
+    contract: &'a CheckedContract,
     plan: &'a Plan,
     layout: &'a Layout,
     /// The subject's location.
     at: Loc,
+    /// Where the cells of each input start, unless a call may have changed it since it was built from them.
+    first_cells: Vec<Option<Index>>,
+    /// Where the plan's lengths are written.
+    lengths_word: Index,
     /// The values of the plan's lengths, once they are computed.
     lengths: Vec<Option<Value>>,
-    /// By their allocations, the addresses and lengths of the objects that were made outside any loop.
+    /// By their allocations, the addresses and lengths of the objects that were made outside any loop or branch.
     objects: Vec<(Loc, Value, Value)>,
-    loops: usize,
-    next_word: usize,
+    nesting: usize,
+    word_count: usize,
 }
 
 /// The index of a cell or word: a number, plus a value inside loops.
@@ -88,6 +102,32 @@ impl Index {
 }
 
 impl Writer<'_> {
+    fn single(&mut self) -> Result<Continuity, Refusal> {
+        self.inputs(&|_| true)?;
+        self.assume(&|_| true);
+        self.call()?;
+        self.outputs();
+        let continuity = self.continuity(None);
+        self.check();
+        Ok(continuity)
+    }
+
+    /// Assumes the chosen `requires`.
+    fn assume(&mut self, is_chosen: &dyn Fn(&Term) -> bool) {
+        for (index, claim) in self.contract.requires.iter().enumerate() {
+            if is_chosen(&claim.term) && !self.plan.granted.contains(&index) {
+                self.lowering.assume(claim);
+            }
+        }
+        self.builder().at = self.at;
+    }
+
+    fn check(&mut self) {
+        self.contract.ensures.iter().for_each(|claim| self.lowering.check(claim));
+        self.contract.approximations.iter().for_each(|approximation| self.lowering.check_approximation(approximation));
+        self.builder().at = self.at;
+    }
+
     fn builder(&mut self) -> &mut Builder {
         &mut self.lowering.builder
     }
@@ -144,50 +184,80 @@ impl Writer<'_> {
         b.branch(has_more, item, Edge::from(done));
         b.block = item;
         let address = b.value(Op::Offset { base: start, index: k, scale: items.size as i64 }, Type::Ptr);
-        self.loops += 1;
+        self.nesting += 1;
         body(self, address, Index { base: Some(base), offset: 0 });
-        self.loops -= 1;
+        self.nesting -= 1;
         let b = self.builder();
         let next = [b.binary(BinaryOp::Add, k, one), b.binary(BinaryOp::Add, base, stride)];
         b.jump(head, &next);
         b.block = done;
     }
 
-    /// Lengths that cells alone settle are computed first of all. One that needs memory, such as a string's length,
-    /// waits until the other inputs are built.
-    fn inputs(&mut self) -> Result<(), Refusal> {
+    /// Runs `body` where a condition holds, and goes on either way.
+    fn when(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
+        let b = self.builder();
+        let (inside, done) = (b.add_block(&[]), b.add_block(&[]));
+        b.branch(condition, inside, done);
+        b.block = inside;
+        self.nesting += 1;
+        body(self);
+        self.nesting -= 1;
+        self.builder().jump(done, &[]);
+        self.builder().block = done;
+    }
+
+    /// Runs `body` on the variant with this index, its fields and their first cell or word. `first` holds the index.
+    fn each_variant(
+        &mut self,
+        variants: &Variants,
+        (index, first): (Value, Index),
+        body: impl Fn(&mut Self, &ir::Variant, &Node, Index),
+    ) {
+        let mut next = first.plus(1);
+        for (k, (variant, fields)) in variants.layout.variants.iter().zip(&variants.fields).enumerate() {
+            let own = self.constant(k);
+            let is_own = self.builder().compare(Order::Unsigned.eq(), index, own);
+            self.when(is_own, |this| body(this, variant, fields, next));
+            next = next.plus(fields.width());
+        }
+    }
+
+    /// Builds the chosen inputs. Lengths that cells alone settle are computed first of all. One that needs memory, such
+    /// as a string's length, waits until the other inputs are built.
+    fn inputs(&mut self, is_chosen: &dyn Fn(Root) -> bool) -> Result<(), Refusal> {
         let plan = self.plan;
-        let (early, late): (Vec<usize>, Vec<usize>) =
-            (0..plan.lengths.len()).partition(|&k| self.needs_only_cells(&plan.lengths[k].term));
+        let (early, late): (Vec<usize>, Vec<usize>) = (0..plan.lengths.len())
+            .filter(|&k| plan.lengths[k].users.iter().any(|&root| is_chosen(root)))
+            .partition(|&k| self.needs_only_cells(&plan.lengths[k].term));
         let waits = |root: Root| late.iter().any(|&k| plan.lengths[k].users.contains(&root));
         for &k in &late {
             let Length { term, users, .. } = &plan.lengths[k];
-            if term.any(&|part| Path::of_place(part).is_some_and(|path| waits(path.root))) {
+            if term.any(&|part| Path::of_place(part).is_some_and(|path| is_chosen(path.root) && waits(path.root))) {
                 let name = plan.inputs.iter().find(|input| users.contains(&input.root)).map_or("", |input| &input.name);
                 return Err(Refusal::Skipped(format!(
                     "takes `{name}`, whose extent cannot be computed before it exists"
                 )));
             }
             let zero = self.constant(0);
-            self.output(Index::fixed(k), zero);
+            self.output(self.lengths_word.plus(k), zero);
         }
         for (lengths, waiting) in [(&early, false), (&late, true)] {
             self.compute_lengths(lengths);
-            let mut cell = 0;
-            for input in &plan.inputs {
-                if waits(input.root) == waiting {
-                    self.build(input, Index::fixed(cell));
+            for (input, first) in plan.inputs.iter().zip(self.first_cells.clone()) {
+                if let Some(first) = first.filter(|_| is_chosen(input.root) && waits(input.root) == waiting) {
+                    self.build(input, first);
                 }
-                cell += input.node.width();
             }
         }
-        self.next_word = plan.lengths.len();
         Ok(())
     }
 
-    fn cell_of(&self, term: &Term) -> Option<usize> {
+    /// The cell that holds what a term reads, and its type.
+    fn cell_of(&self, term: &Term) -> Option<(Index, Type)> {
         let path = (term.kind == Kind::Read).then(|| Path::of_place(&term.operands[0]))??;
-        self.layout.sources.iter().find(|(other, _)| *other == path).map(|&(_, cell)| cell)
+        let &(_, cell) = self.layout.sources.iter().find(|(other, _)| *other == path)?;
+        let (cells, first) = self.plan.cells().zip(&self.first_cells).find(|(cells, _)| cells.contains(&cell))?;
+        Some(((*first)?.plus(cell - cells.start), self.layout.cells[cell].scalar.ty()))
     }
 
     fn needs_only_cells(&self, term: &Term) -> bool {
@@ -203,14 +273,14 @@ impl Writer<'_> {
             self.builder().at = self.at;
             position.iter().for_each(|position| self.lowering.go_to(position));
             term.visit(&mut |part| {
-                if let Some(cell) = self.cell_of(part) {
-                    let value = self.input(Index::fixed(cell), self.layout.cells[cell].scalar.ty());
+                if let Some((cell, ty)) = self.cell_of(part) {
+                    let value = self.input(cell, ty);
                     self.lowering.known.push((part.clone(), value));
                 }
             });
             let count = self.lowering.count(term);
             self.lowering.known.clear();
-            self.output(Index::fixed(k), count);
+            self.output(self.lengths_word.plus(k), count);
             self.lengths[k] = Some(count);
             counts.push((count, plan.lengths[k].capacity, self.builder().at));
         }
@@ -221,7 +291,9 @@ impl Writer<'_> {
         self.builder().at = self.at;
     }
 
-    fn call(&mut self, subject: Func, prototype: &Prototype) -> Result<(), Refusal> {
+    fn call(&mut self) -> Result<(), Refusal> {
+        let (subject, prototype) = self.subject;
+        terms_on_return(self.contract).for_each(|term| self.lowering.prepare(term));
         let arguments: Vec<Storage> = self.lowering.variables.iter().flatten().copied().collect();
         let (values, destination) = self.lowering.pass_arguments(prototype, &arguments);
         self.builder().effect(Op::Phase(Phase::Subject));

@@ -1,29 +1,29 @@
 //! Writes the result, the effects and what the contract says of jumps to the words.
 
-use contract::{CheckedContract, Kind, Storage, Term};
-use ir::{Edge, MemoryOp, Op, Type, Value};
+use contract::{Kind, Storage, Term};
+use ir::{BinaryOp, Edge, MemoryOp, Op, Order, Type, Value};
 use subject::Continuity;
 
 use super::{Index, Writer};
-use crate::plan::{Items, Node, Target};
+use crate::plan::{Items, Node, Object, Target};
 
 impl Writer<'_> {
     pub(super) fn outputs(&mut self) {
         let plan = self.plan;
-        if let Some(node) = &plan.result {
-            self.report_whole(node, self.lowering.result);
+        let mut word = Index::fixed(plan.lengths.len());
+        if let (Some(node), Some(storage)) = (&plan.result, self.lowering.result) {
+            self.report(node, storage, word);
+            word = word.plus(node.width());
         }
-        for effect in &plan.effects {
-            let storage = self.storage(effect);
-            self.report_whole(&effect.node, storage);
-        }
+        plan.effects.iter().fold(word, |word, effect| self.effect(effect, word));
     }
 
-    fn report_whole(&mut self, node: &Node, storage: Option<Storage>) {
-        if let Some(storage) = storage {
-            self.report(node, storage, Index::fixed(self.next_word));
+    /// Writes an effect from this word on, and gives the word after it.
+    pub(super) fn effect(&mut self, effect: &Object, word: Index) -> Index {
+        if let Some(storage) = self.storage(effect) {
+            self.report(&effect.node, storage, word);
         }
-        self.next_word += node.width();
+        word.plus(effect.node.width())
     }
 
     fn report(&mut self, node: &Node, storage: Storage, mut word: Index) {
@@ -54,8 +54,58 @@ impl Writer<'_> {
                 let address = self.readable(items, address, count);
                 self.report_items(items, count, address, word);
             }
+            (&Node::Wide { signed }, _) => self.report_wide(signed, storage, word),
+            (Node::Reference(items, _), _) => {
+                let (address, one) = (self.scalar(storage, Type::Ptr), self.constant(1));
+                let address = self.readable(items, address, one);
+                self.report_items(items, one, address, word);
+            }
+            (Node::Sequence(items, _, slice), Storage::Memory(address)) => {
+                self.report_sequence(items, &slice.layout, address, word);
+            }
+            (Node::Choice(variants), Storage::Memory(address)) => {
+                let index = self.lowering.variant_index(&variants.layout, address);
+                self.output(word, index);
+                self.each_variant(variants, (index, word), |this, _, fields, word| this.report(fields, storage, word));
+            }
             _ => {}
         }
+    }
+
+    fn scalar(&mut self, storage: Storage, ty: Type) -> Value {
+        match storage {
+            Storage::Value(value) => value,
+            Storage::Memory(address) => self.builder().load(ty, address),
+        }
+    }
+
+    fn report_wide(&mut self, signed: bool, storage: Storage, word: Index) {
+        let value = self.scalar(storage, Type::I128);
+        let b = self.builder();
+        let (low, shift) = (b.resize(value, Type::I64, false), b.int(Type::I128, 64));
+        let extended = b.resize(low, Type::I128, signed);
+        let rest = b.binary(BinaryOp::Sub, value, extended);
+        let rest = b.binary(BinaryOp::LShr, rest, shift);
+        let high = b.resize(rest, Type::I64, false);
+        self.output(word, low);
+        self.output(word.plus(1), high);
+    }
+
+    /// Its whole length, and as many items as there are words for.
+    fn report_sequence(&mut self, items: &Items, layout: &ir::Sequence, address: Value, word: Index) {
+        let (size_type, capacity) = (self.size_type(), self.constant(items.capacity));
+        let b = self.builder();
+        let [start, length] =
+            [(layout.pointer_offset, Type::Ptr), (layout.length_offset, size_type)].map(|(offset, ty)| {
+                let field = b.offset(address, offset as i64);
+                b.load(ty, field)
+            });
+        let length = b.resize(length, Type::I64, false);
+        let fits = b.compare(Order::Unsigned.le(), length, capacity);
+        let count = b.select(fits, length, capacity);
+        self.output(word, length);
+        let start = self.readable(items, start, count);
+        self.report_items(items, count, start, word.plus(1));
     }
 
     fn report_items(&mut self, items: &Items, count: Value, address: Value, word: Index) {
@@ -69,11 +119,7 @@ impl Writer<'_> {
         if let Some(&(_, address, count)) = self.objects.iter().find(|(at, ..)| *at == target.allocation) {
             return (address, count);
         }
-        let address = match pointer {
-            Storage::Value(address) => address,
-            Storage::Memory(place) => self.builder().load(Type::Ptr, place),
-        };
-        (address, self.count(items))
+        (self.scalar(pointer, Type::Ptr), self.count(items))
     }
 
     /// The address, or that of as many zeros if the function has freed the object.
@@ -89,24 +135,31 @@ impl Writer<'_> {
         self.lowering.enter(done)
     }
 
-    /// What cannot be decided excuses a jump.
-    pub(super) fn continuity(&mut self, contract: &CheckedContract) -> Continuity {
+    /// What cannot be decided excuses a jump. So does what excused one in an earlier call, which is kept at `waived`.
+    pub(super) fn continuity(&mut self, waived: Option<Value>) -> Continuity {
+        let contract = self.contract;
         let conditions: Vec<Term> = contract.discontinuous_when.iter().map(|claim| claim.term.clone()).collect();
         let waiver = (!conditions.is_empty()).then(|| Term::condition(Kind::Any, conditions));
         let tolerance = contract.continuous.clone().unwrap_or_default();
         let unlimited = f64::INFINITY.to_bits().into();
-        let mut word = |term: Option<Term>, undecided: u128| {
-            let value = self.lowering.value_or(&term?, undecided);
-            self.output(Index::fixed(self.next_word), value);
-            self.next_word += 1;
-            Some(self.next_word - 1)
+        let mut word = |term: Option<Term>, undecided: u128, kept: Option<Value>| {
+            let mut value = self.lowering.value_or(&term?, undecided);
+            if let Some(kept) = kept {
+                let b = self.builder();
+                let (now, before) = (b.resize(value, Type::I8, false), b.load(Type::I8, kept));
+                value = b.binary(BinaryOp::Or, now, before);
+                b.store(kept, value);
+            }
+            self.output(Index::fixed(self.word_count), value);
+            self.word_count += 1;
+            Some(self.word_count - 1)
         };
         Continuity {
             required: contract.continuous.is_some(),
             waived: contract.discontinuous,
-            waived_when: word(waiver, 1),
-            absolute_tolerance: word(tolerance.absolute, unlimited),
-            relative_tolerance: word(tolerance.relative, unlimited),
+            waived_when: word(waiver, 1, waived),
+            absolute_tolerance: word(tolerance.absolute, unlimited, None),
+            relative_tolerance: word(tolerance.relative, unlimited, None),
         }
     }
 }

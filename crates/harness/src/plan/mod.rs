@@ -3,9 +3,12 @@
 mod naming;
 mod node;
 mod pointer;
+mod rust;
 mod statements;
 
-use contract::{CheckedContract, Kind, Term, Ty};
+use std::ops::Range;
+
+use contract::{CheckedContract, IntRange, Kind, Term, Ty};
 use ir::{Diagnostic, Field, Loc, Position, Program, Prototype, SourceType, Type, TypeId};
 use subject::{Guess, Scalar};
 
@@ -33,8 +36,22 @@ pub struct Plan {
     pub effects: Vec<Object>,
     /// The indices of the `requires` that hold by construction.
     pub granted: Vec<usize>,
+    /// The parameters whose memory can be written, and read by neither the function nor its contract.
+    pub output_only: Vec<Root>,
+    /// Whether the function can reach a global that can change.
+    pub has_globals: bool,
     pub guesses: Vec<Guess>,
     pub notes: Vec<Diagnostic>,
+}
+
+impl Plan {
+    /// The cells of each input.
+    pub fn cells(&self) -> impl Iterator<Item = Range<usize>> {
+        self.inputs.iter().scan(0, |next, input| {
+            let start = std::mem::replace(next, *next + input.node.width());
+            Some(start..*next)
+        })
+    }
 }
 
 pub struct Object {
@@ -61,11 +78,14 @@ pub fn plan(
     declared_extents: &[Option<Term>],
     bounds: &mut Bounds,
 ) -> Result<Plan, Refusal> {
+    let at = program.functions[request.function].at;
+    let file = program.sources.location(at).map(|location| &program.sources.files[location.file]);
     let mut planner = Planner {
-        at: program.functions[request.function].at,
+        at,
+        is_rust: file.is_some_and(|file| file.path.extension().is_some_and(|extension| extension == "rs")),
         usage: usage(program, request.function, prototype),
         program,
-        given: request.given,
+        given: request.earlier.iter().chain(request.given).collect(),
         prototype,
         declared_extents,
         statements: Statements::of(contract),
@@ -77,14 +97,18 @@ pub fn plan(
     };
     planner.inputs().map_err(Refusal::Skipped)?;
     planner.outputs();
+    planner.find_output_only();
+    planner.plan.has_globals = planner.usage.has_globals;
     Ok(planner.plan)
 }
 
 struct Planner<'a> {
     program: &'a mut Program,
     at: Loc,
+    is_rust: bool,
     usage: Usage,
-    given: Option<&'a serde_json::Value>,
+    /// The input of each call that is to be run, if they are known.
+    given: Vec<&'a serde_json::Value>,
     prototype: &'a Prototype,
     declared_extents: &'a [Option<Term>],
     statements: Statements<'a>,
@@ -102,9 +126,15 @@ struct Spot {
     path: Path,
     /// Inside an array, that of the first item.
     place: Term,
+    /// The way to it in JSON, where Rust's references and the fields of `Some` and its like take no step.
+    route: Vec<Step>,
     name: String,
     ty: TypeId,
     is_input: bool,
+    /// Whether a shared reference leads to it.
+    is_shared: bool,
+    /// Whether it is a variant that JSON shows as its one field.
+    wraps: bool,
 }
 
 impl Spot {
@@ -116,16 +146,21 @@ impl Spot {
         Spot {
             path: Path::new(root),
             place: Term::new(kind, Vec::new(), Ty::Place(ty)),
+            route: Vec::new(),
             name: name.into(),
             ty,
             is_input,
+            is_shared: false,
+            wraps: false,
         }
     }
 
     fn field(&self, field: &Field) -> Spot {
-        let mut spot = Spot { place: Term::field(self.place.clone(), field), ty: field.ty, ..self.clone() };
+        let mut spot =
+            Spot { place: Term::field(self.place.clone(), field), ty: field.ty, wraps: false, ..self.clone() };
         if !field.name.is_empty() {
             spot.path.steps.push(Step::Field(field.name.clone()));
+            spot.route.extend((!self.wraps).then(|| Step::Field(field.name.clone())));
             spot.name = match self.name.strip_suffix("[0]") {
                 Some(pointer) => format!("{pointer}->{}", field.name),
                 None => format!("{}.{}", self.name, field.name),
@@ -141,8 +176,9 @@ impl Spot {
             path: self.path.then(if is_single { Step::Index(0) } else { Step::Each }),
             place: Term::new(Kind::Element, vec![pointer, Term::int(0)], Ty::Place(ty)),
             name: format!("{}[{}]", self.name, if is_single { "0" } else { "k" }),
+            route: self.route.iter().cloned().chain([Step::Each]).collect(),
             ty,
-            is_input: self.is_input,
+            ..*self
         }
     }
 }
@@ -173,7 +209,7 @@ impl Planner<'_> {
     }
 
     fn outputs(&mut self) {
-        if self.program.types[self.prototype.result] != SourceType::Void {
+        if !contract::is_unit(&self.program.types[self.prototype.result]) {
             let spot = Spot::root(Root::Parameter(usize::MAX), "the result", self.prototype.result, false);
             self.plan.result = Some(self.output(&spot).unwrap_or(Node::Nothing));
         }
@@ -203,6 +239,23 @@ impl Planner<'_> {
         }
     }
 
+    fn find_output_only(&mut self) {
+        for input in &self.plan.inputs {
+            let (
+                Root::Parameter(index),
+                Node::Pointer(items, _) | Node::Reference(items, _) | Node::Sequence(items, ..),
+            ) = (input.root, &input.node)
+            else {
+                continue;
+            };
+            let is_effect = self.plan.effects.iter().any(|effect| effect.root == input.root);
+            let is_read = self.usage.parameters[index].is_read || self.statements.reads_through(input.root);
+            if is_effect && items.item.is_flat() && !is_read {
+                self.plan.output_only.push(input.root);
+            }
+        }
+    }
+
     fn output(&mut self, spot: &Spot) -> Option<Node> {
         (self.next_cell, self.nodes) = (0, 0);
         self.node(spot, &[]).ok()
@@ -223,11 +276,29 @@ impl Planner<'_> {
             return Err(format!("takes `{}`, which has too many parts to build", spot.name));
         }
         let ty = self.program.types[spot.ty].clone();
-        if let Some(number) = number(&ty, &spot.place) {
+        if let Some(number) = number(&ty, &spot.place, self.is_rust) {
             self.next_cell += 1;
             return Ok(Node::Number(number));
         }
         match ty {
+            SourceType::Int { bits: 128, signed, .. }
+                if !matches!(spot.place.kind, Kind::Field { bit_width: Some(_), .. }) =>
+            {
+                self.next_cell += 2;
+                Ok(Node::Wide { signed })
+            }
+            SourceType::Reference { pointee, mutable, .. } => {
+                self.or_hidden(spot, |it| it.reference(spot, pointee, mutable))
+            }
+            SourceType::Sequence(sequence) => self.or_hidden(spot, |it| it.sequence(spot, sequence)),
+            SourceType::Choice(choice) => self.choice(spot, choice),
+            SourceType::Struct { name, fields, .. } if self.is_rust && !fields.is_empty() => {
+                self.rust_struct(spot, &name, fields)
+            }
+            _ if self.is_rust && contract::is_unit(&ty) => Ok(Node::Unit),
+            SourceType::Array { length: Some(0), .. } if self.is_rust => {
+                Ok(Node::Array(Items { item: Box::new(Node::Unit), size: 0, capacity: 0, count: Count::Full }))
+            }
             SourceType::Struct { fields, .. } => self.record(spot, &fields),
             SourceType::Union { fields, .. } => {
                 let bits = |field: &&Field| field.bit_width.map(u64::from).or(self.size(field.ty).map(|size| 8 * size));
@@ -240,17 +311,48 @@ impl Planner<'_> {
                 Ok(Node::Array(self.repeat(spot, item, self.size(element).unwrap_or(0), capacity, Count::Full)?))
             }
             _ if !spot.is_input => Ok(Node::Nothing),
+            // Such a pointer stands for promises that no type states, as in an `Rc` or a `HashMap`.
+            SourceType::Pointer { .. }
+                if self.is_rust && !spot.path.steps.is_empty() && !self.statements.describes(&spot.path) =>
+            {
+                Err(format!("takes `{}`, a raw pointer or a function inside another value", spot.name))
+            }
             SourceType::Pointer { pointee, to_const } => self.pointer(spot, siblings, pointee, !to_const),
-            SourceType::Array { .. } if self.pointees.is_empty() => Ok(Node::Nothing),
+            _ if self.is_rust => Err(self.no_values(spot, spot.ty)),
+            SourceType::Array { .. } if self.pointees.is_empty() || !self.may_reach(spot) => Ok(Node::Nothing),
             SourceType::Array { .. } => {
                 Err(format!("takes `{}`, an array whose length its type does not give", spot.name))
             }
             // A field of such a type is left zero.
             _ if spot.path.steps.iter().any(|step| matches!(step, Step::Field(_))) => Ok(Node::Nothing),
-            other => {
-                Err(format!("takes `{}`, of type {}, which seamline has no values of", spot.name, describe(&other)))
-            }
+            _ => Err(self.no_values(spot, spot.ty)),
         }
+    }
+
+    /// A part of an output that cannot be planned is not shown.
+    fn or_hidden(&mut self, spot: &Spot, plan: impl FnOnce(&mut Self) -> Planned) -> Planned {
+        let next_cell = self.next_cell;
+        plan(self).or_else(|reason| {
+            self.next_cell = next_cell;
+            if spot.is_input { Err(reason) } else { Ok(Node::Nothing) }
+        })
+    }
+
+    fn no_values(&self, spot: &Spot, ty: TypeId) -> String {
+        format!("takes `{}`, of type {}, which seamline has no values of", spot.name, describe(&self.program.types[ty]))
+    }
+
+    /// Whether the code or the contract may go as far into an object as its flexible array member.
+    fn may_reach(&self, member: &Spot) -> bool {
+        let (Root::Parameter(index), Kind::Field { bit_offset, .. }) = (member.path.root, &member.place.kind) else {
+            return true;
+        };
+        let farthest = if self.pointees.len() == 1 && member.path.steps[0] == Step::Index(0) {
+            self.usage.parameters[index].farthest
+        } else {
+            self.usage.farthest_inside
+        };
+        farthest >= bit_offset / 8 || self.statements.follows(&member.path)
     }
 
     fn record(&mut self, spot: &Spot, fields: &[Field]) -> Planned {
@@ -275,7 +377,7 @@ impl Planner<'_> {
 
     /// Takes the cells of every item but the first, which has its own already.
     fn repeat(&mut self, spot: &Spot, item: Node, size: u64, capacity: usize, count: Count) -> Result<Items, String> {
-        let limit = if self.given.is_some() { MAX_GIVEN_CELLS } else { MAX_CELLS };
+        let limit = if self.given.is_empty() { MAX_CELLS } else { MAX_GIVEN_CELLS };
         let total = (self.next_cell - item.width()).saturating_add(capacity.saturating_mul(item.width()));
         if total > limit || capacity > limit {
             return Err(format!("takes `{}`, which brings its input to more than {limit} numbers", spot.name));
@@ -286,13 +388,14 @@ impl Planner<'_> {
 }
 
 /// The number that an object of this type is, if it is one that a cell holds.
-fn number(ty: &SourceType, place: &Term) -> Option<Number> {
+fn number(ty: &SourceType, place: &Term, is_rust: bool) -> Option<Number> {
     let (shift, width) = match place.kind {
         Kind::Field { bit_offset, bit_width: Some(width), .. } => (Some((bit_offset % 8) as u8), Some(width)),
         _ => (None, None),
     };
     let scalar = match *ty {
         SourceType::Bool => Scalar::Bool,
+        SourceType::Char => Scalar::Int { bits: 32, signed: false },
         SourceType::Float(Type::F32) => Scalar::F32,
         SourceType::Float(_) => Scalar::F64,
         SourceType::Int { bits, signed, .. } | SourceType::Enum { bits, signed, .. } => {
@@ -300,13 +403,29 @@ fn number(ty: &SourceType, place: &Term) -> Option<Number> {
         }
         _ => return None,
     };
-    let variants = if let SourceType::Enum { variants, .. } = ty { &variants[..] } else { &[] };
-    Some(Number { scalar, storage: ty.scalar()?, shift, variants: variants.iter().map(|&(_, value)| value).collect() })
+    let (mut variants, mut invalid) = (Vec::new(), Vec::new());
+    let kind = match ty {
+        SourceType::Enum { variants: own, .. } => {
+            variants.clone_from(own);
+            if is_rust { NumberKind::Symbol } else { NumberKind::Plain }
+        }
+        SourceType::Char => {
+            invalid = vec![IntRange { low: 0xd800, high: 0xdfff }, IntRange { low: 0x11_0000, high: u32::MAX.into() }];
+            NumberKind::Char
+        }
+        _ => NumberKind::Plain,
+    };
+    let has_values = kind != NumberKind::Symbol || !variants.is_empty();
+    has_values.then_some(Number { scalar, storage: ty.scalar()?, shift, variants, kind, invalid })
 }
 
 fn describe(ty: &SourceType) -> String {
     match ty {
-        SourceType::Opaque { name, .. } if !name.is_empty() => format!("`{name}`"),
+        SourceType::Opaque { name, .. } | SourceType::Struct { name, .. } | SourceType::Enum { name, .. }
+            if !name.is_empty() =>
+        {
+            format!("`{name}`")
+        }
         SourceType::Int { bits, .. } => format!("`__int{bits}`"),
         SourceType::Void => "`void`".into(),
         _ => "unknown".into(),

@@ -1,14 +1,27 @@
 //! What an object is made of. Its numbers take consecutive cells or words, in the order of the tree.
 
+use contract::{IntRange, Term};
 use ir::{Loc, Type};
 use subject::Scalar;
 
 #[derive(Clone, Debug)]
 pub enum Node {
     Number(Number),
+    /// A 128-bit integer, as two numbers.
+    Wide {
+        signed: bool,
+    },
     Record(Vec<Member>),
     Array(Items),
     Pointer(Items, Target),
+    /// A Rust reference or `Box`, to one item.
+    Reference(Items, Holder),
+    /// A Rust slice, vector or string: its length, then its items.
+    Sequence(Items, Holder, Box<Slice>),
+    /// A Rust enum: the index of its variant, then the fields of each.
+    Choice(Box<Variants>),
+    /// Rust's `()`, or anything else of no size.
+    Unit,
     /// Left as it is: zero, or a global's initial contents.
     Nothing,
 }
@@ -21,7 +34,43 @@ pub struct Number {
     /// For a bit-field, how far into its first byte it starts.
     pub shift: Option<u8>,
     /// An enum's values.
-    pub variants: Vec<i128>,
+    pub variants: Vec<(String, i128)>,
+    pub kind: NumberKind,
+    /// Values that no object of its type may hold.
+    pub invalid: Vec<IntRange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumberKind {
+    Plain,
+    Char,
+    /// A Rust enum, which holds nothing but its values.
+    Symbol,
+}
+
+/// How a Rust value holds the items that it points to.
+#[derive(Clone, Copy, Debug)]
+pub struct Holder {
+    /// Whether it frees them.
+    pub owns: bool,
+    /// Whether they can be written through it, if it does not own them.
+    pub writable: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Slice {
+    pub layout: ir::Sequence,
+    /// Its length, as a contract names it.
+    pub length: Term,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variants {
+    pub layout: ir::Choice,
+    /// The index of the variant, as a contract names it.
+    pub index: Term,
+    /// A record for each variant, or `Nothing` for one that is never built or shown.
+    pub fields: Vec<Node>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +98,8 @@ pub enum Count {
     Terminated,
     /// A string as an output. Its length on entry is in this cell.
     AsGiven(usize),
+    /// A Rust sequence, which holds its own length.
+    Stored,
 }
 
 #[derive(Clone, Debug)]
@@ -67,16 +118,43 @@ impl Items {
     }
 }
 
+/// How many more items than it was given a vector is read back with.
+const GROWTH: usize = 32;
+
 impl Node {
     /// How many cells or words it takes.
     pub fn width(&self) -> usize {
         match self {
             Node::Number(_) => 1,
+            Node::Wide { .. } => 2,
             Node::Record(members) => members.iter().map(|member| member.node.width()).sum(),
-            Node::Array(items) | Node::Pointer(items, _) => {
-                usize::from(items.count == Count::Terminated) + items.capacity * items.item.width()
+            Node::Array(items) | Node::Pointer(items, _) | Node::Reference(items, _) | Node::Sequence(items, ..) => {
+                usize::from(matches!(items.count, Count::Terminated | Count::Stored))
+                    + items.capacity * items.item.width()
             }
-            Node::Nothing => 0,
+            Node::Choice(variants) => 1 + variants.fields.iter().map(Node::width).sum::<usize>(),
+            Node::Unit | Node::Nothing => 0,
+        }
+    }
+
+    /// Whether a function that is given it by value may free a part of it.
+    pub fn is_consumed(&self) -> bool {
+        match self {
+            Node::Reference(_, holder) | Node::Sequence(_, holder, _) => holder.owns,
+            Node::Record(members) => members.iter().any(|member| member.node.is_consumed()),
+            Node::Array(items) => items.item.is_consumed(),
+            Node::Choice(variants) => variants.fields.iter().any(Node::is_consumed),
+            _ => false,
+        }
+    }
+
+    /// Whether it is made of plain numbers alone, for which zero is as good as any value.
+    pub fn is_flat(&self) -> bool {
+        match self {
+            Node::Number(number) => number.kind == NumberKind::Plain && number.invalid.is_empty(),
+            Node::Record(members) => members.iter().all(|member| member.node.is_flat()),
+            Node::Array(items) => items.item.is_flat(),
+            _ => false,
         }
     }
 
@@ -87,7 +165,7 @@ impl Node {
             Some(Items { item, count, ..*items })
         };
         let node = match self {
-            Node::Number(_) if writable => self.clone(),
+            Node::Number(_) | Node::Wide { .. } | Node::Unit => return writable.then(|| self.clone()),
             Node::Record(members) => {
                 let member = |m: &Member| Some(Member { node: m.node.written_part(writable, repeated)?, ..m.clone() });
                 Node::Record(members.iter().filter_map(member).collect())
@@ -101,8 +179,28 @@ impl Node {
                 };
                 Node::Pointer(part(items, target.writable, count)?, target.clone())
             }
-            Node::Number(_) | Node::Nothing => return None,
+            Node::Reference(items, holder) => {
+                Node::Reference(part(items, writable || holder.writable, items.count)?, *holder)
+            }
+            Node::Sequence(items, holder, slice) => {
+                let mut items = part(items, writable || holder.writable, items.count)?;
+                items.capacity += if holder.owns { GROWTH.max(items.capacity) } else { 0 };
+                Node::Sequence(items, *holder, slice.clone())
+            }
+            Node::Choice(variants) => {
+                let part = |fields: &Node| fields.written_part(writable, repeated).unwrap_or_else(|| fields.emptied());
+                let fields: Vec<Node> = variants.fields.iter().map(part).collect();
+                if !writable && fields.iter().all(|fields| fields.width() == 0) {
+                    return None;
+                }
+                Node::Choice(Box::new(Variants { fields, ..(**variants).clone() }))
+            }
+            Node::Nothing => return None,
         };
         (node.width() > 0).then_some(node)
+    }
+
+    fn emptied(&self) -> Node {
+        if self.width() == 0 { self.clone() } else { Node::Nothing }
     }
 }

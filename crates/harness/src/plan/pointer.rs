@@ -10,13 +10,13 @@ use super::{Count, Items, Length, Node, Planned, Planner, Spot, Target, describe
 use crate::path::{Path, Root, Step};
 
 /// An extent that cannot exceed this is searched in full.
-const FULL_CAPACITY: i128 = 1024;
-const STATED_CAPACITY: i128 = 256;
-const GUESSED_CAPACITY: i128 = 32;
+pub(super) const FULL_CAPACITY: i128 = 1024;
+pub(super) const STATED_CAPACITY: i128 = 256;
+pub(super) const GUESSED_CAPACITY: i128 = 32;
 /// How far above its least value a cut extent can still go.
-const HEADROOM: i128 = 16;
+pub(super) const HEADROOM: i128 = 16;
 /// An array of large items is cut to about this many numbers.
-const CELL_BUDGET: i128 = 16_384;
+pub(super) const CELL_BUDGET: i128 = 16_384;
 const MAX_DEPTH: usize = 4;
 
 struct Extent {
@@ -27,7 +27,7 @@ struct Extent {
     guess: Option<(String, String)>,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     pub(super) fn pointer(&mut self, spot: &Spot, siblings: &[Spot], pointee: TypeId, writable: bool) -> Planned {
         if self.stays_unset(spot, pointee) {
             return Ok(Node::Nothing);
@@ -74,10 +74,16 @@ impl Planner<'_> {
 
     fn unbuildable(&mut self, spot: &Spot, pointee: TypeId) -> Planned {
         let (name, is_parameter) = (&spot.name, spot.path.steps.is_empty());
-        match &self.program.types[pointee] {
-            SourceType::Function if is_parameter || self.usage.calls_indirectly => {
-                Err(format!("takes a function pointer, `{name}`"))
+        let is_used = match (spot.path.root, spot.path.steps.first()) {
+            (Root::Parameter(index), None) => {
+                self.usage.parameters[index].is_used || self.statements.names(spot.path.root)
             }
+            (Root::Parameter(_), Some(Step::Index(_) | Step::Each)) => self.usage.calls_inside,
+            _ => self.usage.calls_indirectly,
+        };
+        match &self.program.types[pointee] {
+            _ if is_parameter && !is_used && !self.is_rust => Ok(Node::Nothing),
+            SourceType::Function if is_used || self.is_rust => Err(format!("takes a function pointer, `{name}`")),
             SourceType::Function => Ok(Node::Nothing),
             SourceType::Void if is_parameter => Err(format!(
                 "takes a `void *`, `{name}`, with no extent: add `requires \\valid((char *) {name} + (0 .. n - 1));`"
@@ -191,7 +197,7 @@ impl Planner<'_> {
     fn is_indexed(&self, spot: &Spot) -> Option<bool> {
         let in_contract = self.statements.steps_after(&spot.path).any(|step| *step != Step::Index(0));
         match (spot.path.root, &spot.path.steps[..]) {
-            (Root::Parameter(index), []) => Some(in_contract || self.usage.indexed[index]),
+            (Root::Parameter(index), []) => Some(in_contract || self.usage.parameters[index].is_indexed),
             _ => in_contract.then_some(true),
         }
     }
@@ -233,7 +239,7 @@ impl Planner<'_> {
             high if high <= FULL_CAPACITY.min(4 * affordable) => high,
             high => usual.min(affordable).max(range.low.saturating_add(HEADROOM.min(affordable))).clamp(1, high.max(1)),
         };
-        if searched < range.high && self.given.is_none() {
+        if searched < range.high && self.given.is_empty() {
             if !self.bounds.restrict(&term, Relation::AtMost, searched) {
                 return Err(format!("needs more than {searched} elements in `{}`", spot.name));
             }
@@ -250,17 +256,24 @@ impl Planner<'_> {
         Ok((capacity, Count::Computed(index)))
     }
 
+    /// What the given inputs have at the end of these steps, call by call.
+    pub(super) fn given_at(&self, root: Root, steps: &[Step]) -> Vec<&'a Value> {
+        self.given.iter().flat_map(|given| select(&given[self.root_name(root)], steps)).collect()
+    }
+
     /// The most items that the given input has at a path. If it leaves the list out, as many as it calls for.
     fn given_length(&mut self, path: &Path, extent: Option<&Term>) -> i128 {
-        let Some(given) = self.given else { return 0 };
+        if self.given.is_empty() {
+            return 0;
+        }
         let length = |value: &&Value| value.as_array().map(Vec::len).or(value.as_str().map(str::len));
-        if let Some(most) = select(&given[self.root_name(path.root)], &path.steps).iter().filter_map(length).max() {
+        if let Some(most) = self.given_at(path.root, &path.steps).iter().filter_map(length).max() {
             return most as i128;
         }
         let mut numbers = Vec::new();
         extent.into_iter().for_each(|extent| extent.visit(&mut |part| numbers.extend(Path::of_place(part))));
         let value_at = |path: Path| {
-            let number = select(&given[self.root_name(path.root)], &path.steps).first()?.as_number()?;
+            let number = self.given_at(path.root, &path.steps).first()?.as_number()?;
             Some((path, number.as_i128().or(number.as_f64().map(|number| number as i128))?))
         };
         let numbers: Vec<(Path, i128)> = numbers.into_iter().filter_map(value_at).collect();
@@ -273,6 +286,9 @@ impl Planner<'_> {
 fn select<'a>(value: &'a Value, steps: &[Step]) -> Vec<&'a Value> {
     let Some((step, rest)) = steps.split_first() else { return vec![value] };
     match (step, value) {
+        (Step::Field(name), Value::Array(_)) if let Ok(position) = name.parse::<usize>() => {
+            select(&value[position], rest)
+        }
         (Step::Field(name), _) => select(&value[name], rest),
         (Step::Index(index), Value::Array(_)) => select(&value[*index as usize], rest),
         (_, Value::Array(items)) => items.iter().flat_map(|item| select(item, rest)).collect(),

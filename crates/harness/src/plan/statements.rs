@@ -3,7 +3,7 @@
 use contract::{CheckedContract, Claim, Kind, Relation, Term, Ty};
 use ir::Global;
 
-use crate::path::{Path, Step};
+use crate::path::{Path, Root, Step};
 
 #[derive(Default)]
 pub struct Statements<'a> {
@@ -12,6 +12,8 @@ pub struct Statements<'a> {
     pub nulls: Vec<Path>,
     /// Every place that any clause names.
     pub mentioned: Vec<Path>,
+    /// The places that are handed to a function, which may read what they point to.
+    lent: Vec<Path>,
     /// The globals that `requires` names.
     pub globals: Vec<Global>,
 }
@@ -40,8 +42,18 @@ impl<'a> Statements<'a> {
             });
         }
         let references = contract.approximations.iter().map(|approximation| &approximation.reference);
-        for claim in contract.requires.iter().chain(&contract.ensures).chain(references) {
-            claim.term.visit(&mut |part| statements.mentioned.extend(Path::of_place(part)));
+        for claim in
+            contract.requires.iter().chain(&contract.ensures).chain(references).chain(&contract.discontinuous_when)
+        {
+            claim.term.visit(&mut |part| {
+                statements.mentioned.extend(Path::of_place(part));
+                if matches!(part.kind, Kind::Call(_) | Kind::StringLength | Kind::IsString | Kind::Element) {
+                    // An element behind a cast has no path of its own.
+                    let hidden = part.operands.iter().filter(|_| Path::of_place(part).is_none());
+                    hidden
+                        .for_each(|operand| operand.visit(&mut |inner| statements.lent.extend(Path::of_place(inner))));
+                }
+            });
         }
         statements
     }
@@ -64,6 +76,21 @@ impl<'a> Statements<'a> {
     /// The first step of each mention of what lies behind a pointer.
     pub fn steps_after(&self, pointer: &Path) -> impl Iterator<Item = &Step> {
         self.mentioned.iter().filter_map(move |path| path.after(pointer)?.first())
+    }
+
+    pub fn names(&self, root: Root) -> bool {
+        self.mentioned.iter().any(|path| path.root == root)
+    }
+
+    /// Whether a clause may read what a parameter points to.
+    pub fn reads_through(&self, root: Root) -> bool {
+        self.lent.iter().any(|path| path.root == root)
+            || self.steps_after(&Path::new(root)).any(|step| !matches!(step, Step::Field(_)))
+    }
+
+    /// Whether the contract says what a pointer points to, or that it is null.
+    pub fn describes(&self, pointer: &Path) -> bool {
+        self.follows(pointer) || self.nulls.contains(pointer)
     }
 
     /// Whether the contract needs a pointer to point to something.

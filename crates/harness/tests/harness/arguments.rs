@@ -144,7 +144,8 @@ fn long_arrays_are_cut_with_a_note() {
         }
     }
     let input = json!({"n": 3, "a": 1, "x": [1, 2]});
-    let error = c.subject("axpy", "").check_list_lengths(&input, &c.run("axpy", "", input.clone()).words).unwrap_err();
+    let error =
+        c.subject("axpy", "").check_list_lengths(&input, &[], &c.run("axpy", "", input.clone()).words).unwrap_err();
     assert_eq!(error.message, "`x` is a list of 2 items, but the other inputs call for 3");
 }
 

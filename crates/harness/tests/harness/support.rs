@@ -144,7 +144,7 @@ impl C {
         let mut runs = Vec::new();
         for subject in self.subjects(name, spec, Some(&input)) {
             let subject = subject.unwrap_or_else(|refusal| panic!("{name}: {spec}: {refusal:?}"));
-            let cells = subject.input_from_json(&input).unwrap();
+            let cells = subject.input_from_json(&input, &[]).unwrap();
             let program = Arc::new(subject.program.clone());
             let mut jit = Jit::compile(program, subject.entry, subject.word_count, Probing::Path).unwrap();
             runs.push(run(&subject, &mut jit, &cells));
