@@ -60,7 +60,7 @@ fn run() -> Result<bool> {
     }
 
     let root = fetch_fdlibm()?;
-    let request = Request { paths: vec![root.clone()], compiler_flags: Vec::new() };
+    let request = Request { paths: vec![root.clone()], ..Request::default() };
     let project = Project::load(&request, &|_, _| {})?;
     let native = Library::native(&root)?;
     let instrumented = fuzzes.then(|| Library::for_fuzzing(&root)).transpose()?;

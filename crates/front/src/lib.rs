@@ -3,6 +3,7 @@
 mod c;
 mod cache;
 mod memo;
+mod rust;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
@@ -12,11 +13,14 @@ pub use cache::cache_folder;
 pub use contract::Source;
 pub use harness::Refusal;
 use ir::Diagnostic;
+pub use rust::rust_compilers;
 use subject::Subject;
 
 /// The user's code, compiled and indexed.
 pub struct Project {
-    c: c::Sources,
+    /// `None` if every path is Rust, for which clang need not be there.
+    c: Option<c::Sources>,
+    rust: rust::Sources,
     functions: Vec<FunctionEntry>,
     notes: Vec<Diagnostic>,
 }
@@ -26,6 +30,8 @@ pub struct Project {
 pub struct Request {
     pub paths: Vec<PathBuf>,
     pub compiler_flags: Vec<String>,
+    /// Instances of Rust's generic functions to compile, such as `clamp<f32>`. Other patterns are passed over.
+    pub instances: Vec<String>,
 }
 
 /// What the user asked of one function.
@@ -46,6 +52,8 @@ pub struct Options<'a> {
 pub struct Environment {
     /// A path or a name. With none, PATH is searched.
     pub clang: Option<PathBuf>,
+    /// Likewise.
+    pub rustc: Option<PathBuf>,
     /// With none, nothing is cached.
     pub cache: Option<PathBuf>,
 }
@@ -64,12 +72,14 @@ pub struct FunctionEntry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Origin {
     C(c::DefinitionId),
+    Rust(rust::EntryId),
 }
 
 impl Project {
     /// Compiles on rayon's current pool, and tells `progress` how many files of how many are done.
     pub fn load(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Project, Diagnostic> {
-        Project::load_in(&Environment { clang: c::chosen_clang(), cache: cache_folder() }, request, progress)
+        let environment = Environment { clang: c::chosen_clang(), rustc: rust::chosen_rustc(), cache: cache_folder() };
+        Project::load_in(&environment, request, progress)
     }
 
     pub fn load_in(
@@ -77,10 +87,13 @@ impl Project {
         request: &Request,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Project, Diagnostic> {
-        let (c, notes) = c::Sources::load(environment, request, progress)?;
-        let mut functions = c.functions();
+        let (mut rust, rest) = rust::Sources::load(environment, request, progress)?;
+        let (c, c_notes) = rest.map(|rest| c::Sources::load(environment, &rest, progress)).transpose()?.unzip();
+        let notes = [c_notes.unwrap_or_default(), std::mem::take(&mut rust.notes)].concat();
+        let mut functions = std::mem::take(&mut rust.functions);
+        functions.extend(c.iter().flat_map(c::Sources::functions));
         functions.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        Ok(Project { c, functions, notes })
+        Ok(Project { c, rust, functions, notes })
     }
 
     /// In the order of their files and lines.
@@ -106,8 +119,10 @@ impl Project {
     /// One of [`Project::functions`], linked, verified and simplified.
     pub fn subject_with(&self, function: &FunctionEntry, options: Options) -> Result<Subject, Refusal> {
         let build = || {
-            let mut subject = match function.origin {
-                Origin::C(definition) => self.c.subject(definition, options)?,
+            let mut subject = match (function.origin, &self.c) {
+                (Origin::C(definition), Some(c)) => c.subject(definition, options)?,
+                (Origin::C(_), None) => return Err(internal_error("it is of another project")),
+                (Origin::Rust(entry), _) => self.rust.subject(entry, options)?,
             };
             ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
             passes::simplify(&mut subject.program, subject.entry);

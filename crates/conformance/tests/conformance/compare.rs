@@ -58,11 +58,11 @@ pub fn compare(code: &Code, compilers: &[Compiler], seed: u64, runs: usize) -> T
     assert!(!compilers.is_empty(), "these tests need clang");
     let scratch = tempfile::tempdir().unwrap();
     let native = Native::compile(code, scratch.path());
-    let request = Request { paths: vec![code.root.clone()], compiler_flags: Vec::new() };
+    let request = Request { paths: vec![code.root.clone()], ..Request::default() };
     let mut tally = Tally::default();
     let mut expected: Option<Vec<(Call, Vec<Answer>)>> = None;
     for compiler in compilers {
-        let environment = Environment { clang: Some(compiler.path.clone()), cache: None };
+        let environment = Environment { clang: Some(compiler.path.clone()), ..Environment::default() };
         let project = Project::load_in(&environment, &request, &|_, _| {});
         let subjects = public_subjects(&project.unwrap_or_else(|error| panic!("{error}")), &native, &mut tally);
         let expected = expected.get_or_insert_with(|| {

@@ -38,7 +38,7 @@ impl Tree {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().join("my $project; #1");
         let environment =
-            Environment { clang: Some(COMPILERS[0].path.clone()), cache: Some(folder.path().join("cache")) };
+            Environment { clang: Some(COMPILERS[0].path.clone()), rustc: None, cache: Some(folder.path().join("cache")) };
         let tree = Tree { root, environment, folder };
         files.iter().for_each(|(name, text)| tree.write(name, text));
         tree
@@ -55,6 +55,7 @@ impl Tree {
         let request = Request {
             paths: paths.iter().map(|path| self.root.join(path)).collect(),
             compiler_flags: flags.iter().map(|flag| flag.replace("ROOT", self.root.to_str().unwrap())).collect(),
+            ..Request::default()
         };
         Project::load_in(&self.environment, &request, &|done, all| assert!(done <= all))
     }
@@ -121,7 +122,7 @@ pub fn run(project: &Project, name: &str, input: &str) -> String {
 /// The result as JSON, `rejected`, or a fault's kind and place.
 pub fn execute(subject: &Subject, input: &str) -> String {
     let input: Value = serde_json::from_str(&format!("{{{input}}}")).unwrap();
-    let cells = subject.input_from_json(&input).unwrap();
+    let cells = subject.input_from_json(&input, &[]).unwrap();
     let mut interpreter = Interpreter::new(Arc::new(subject.program.clone()), subject.entry, subject.word_count);
     match interpreter.run(&cells) {
         Outcome::Returned => {

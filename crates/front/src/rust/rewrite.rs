@@ -1,0 +1,193 @@
+//! The copies that rustc reads in place of the user's files. No line moves in them.
+//!
+//! An assertion becomes a call of a generic marker with a reference to each of its names, so that rustc resolves them
+//! and the debug information gives their types. A `const` is followed by a static of the same value, since it leaves no
+//! trace otherwise. A generic function is followed by a static for each instance that the user names.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use contract::Assertion;
+use ir::Diagnostic;
+use serde::{Deserialize, Serialize};
+
+use super::annotation::{self, Annotation, Place};
+use super::files::{Files, Text};
+use super::instances::Instance;
+use super::messages::{CompileError, Failure};
+use super::outline::Constant;
+use crate::cache::{Cache, Digest};
+
+pub(super) const MARKER_PREFIX: &str = "__seamline_assert_";
+pub(super) const CONSTANT_PREFIX: &str = "__seamline_const_";
+/// Stands for the `::` between a type and its constant.
+pub(super) const CONSTANT_SEPARATOR: &str = "__seamline_in_";
+pub(super) const INSTANCE_PREFIX: &str = "__seamline_instance_";
+
+/// The contents of files, by their paths.
+pub(super) type Copies = BTreeMap<PathBuf, Vec<u8>>;
+
+/// An edit that rustc would not compile.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Rejection {
+    pub file: PathBuf,
+    pub offset: usize,
+    pub purpose: Purpose,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Purpose {
+    Assertion,
+    Constant,
+    Instance(usize),
+}
+
+struct Edit<'a> {
+    file: &'a Text,
+    replaced: Range<usize>,
+    text: String,
+    purpose: Purpose,
+}
+
+/// Compiles the copies, leaving out the edits that rustc rejects. `key` stands for the compiler and its flags.
+pub(super) fn compile<T>(
+    files: &Files,
+    instances: &[Instance],
+    (cache, key): (&Cache, Digest),
+    mut run: impl FnMut(&Copies) -> Result<T, Failure>,
+) -> Result<(T, Vec<Rejection>), Diagnostic> {
+    let mut edits = edits(files, instances)?;
+    let key = files.iter().fold(key.and("rejections"), |key, (path, file)| key.and_path(path).and_digest(file.digest));
+    let known = cache.get(key).and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let mut rejections: Vec<Rejection> = known.unwrap_or_default();
+    let (known_count, mut original_compiles) = (rejections.len(), false);
+    loop {
+        edits.retain(|edit| !rejections.iter().any(|rejection| edit.is_rejected_by(rejection)));
+        let failure = match run(&copies(files, &edits)) {
+            Ok(compiled) => {
+                if let Some(bytes) = serde_json::to_vec(&rejections).ok().filter(|_| rejections.len() > known_count) {
+                    cache.put(key, &bytes);
+                }
+                return Ok((compiled, rejections));
+            }
+            Err(Failure::Source(errors)) if !edits.is_empty() => errors,
+            Err(failure) => return Err(failure.into()),
+        };
+        if !std::mem::replace(&mut original_compiles, true) {
+            run(&copies(files, &[]))?;
+        }
+        for rejection in blame(&edits, &failure) {
+            if let Purpose::Instance(number) = rejection.purpose {
+                let message = format!("`{}` cannot be compiled: {}", instances[number].name, rejection.message);
+                return Err(Diagnostic::new(message).help("write its types as the function's own module would"));
+            }
+            rejections.push(rejection);
+        }
+    }
+}
+
+/// The edits that the errors point into, or else all of one purpose. There is at least one.
+fn blame(edits: &[Edit], errors: &[CompileError]) -> Vec<Rejection> {
+    let mut blamed = Vec::new();
+    let (mut file, mut added, mut removed) = (Path::new(""), 0, 0);
+    for edit in edits {
+        if edit.file.path != file {
+            (file, added, removed) = (&edit.file.path, 0, 0);
+        }
+        let start = edit.replaced.start + added - removed;
+        let is_inside = |(path, at): &(PathBuf, usize)| path == file && (start..start + edit.text.len()).contains(at);
+        blamed.extend(errors.iter().find(|error| error.spans.iter().any(is_inside)).map(|error| edit.rejection(error)));
+        (added, removed) = (added + edit.text.len(), removed + edit.replaced.len());
+    }
+    if blamed.is_empty() {
+        let has = |purpose: &Purpose| edits.iter().any(|edit| edit.purpose == *purpose);
+        let purpose = [Purpose::Constant, Purpose::Assertion].into_iter().find(has).unwrap_or(edits[0].purpose);
+        blamed.extend(edits.iter().filter(|edit| edit.purpose == purpose).map(|edit| edit.rejection(&errors[0])));
+    }
+    blamed
+}
+
+impl Edit<'_> {
+    fn rejection(&self, error: &CompileError) -> Rejection {
+        let (file, message) = (self.file.path.clone(), error.diagnostic.message.clone());
+        Rejection { file, offset: self.replaced.start, purpose: self.purpose, message }
+    }
+
+    fn is_rejected_by(&self, rejection: &Rejection) -> bool {
+        (rejection.offset, rejection.purpose, &rejection.file) == (self.replaced.start, self.purpose, &self.file.path)
+    }
+}
+
+/// In the order of their files and places.
+fn edits<'a>(files: &'a Files, instances: &[Instance]) -> Result<Vec<Edit<'a>>, Diagnostic> {
+    let mut edits = Vec::new();
+    for file in files.values() {
+        edits.extend(file.outline.annotations.iter().filter_map(|annotation| assertion(file, annotation)));
+        edits.extend(file.outline.constants.iter().map(|found| constant(file, found)));
+    }
+    for (number, instance) in instances.iter().enumerate() {
+        for (count, (file, function, end)) in instance.places(files).into_iter().enumerate() {
+            let outer = function.context.owner.as_ref().map_or("", |owner| &owner.cfg);
+            let (cfg, address) = (&function.cfg, instance.address(function)?);
+            let text = format!(" {outer}{cfg} static mut {INSTANCE_PREFIX}{number}_{count}: *const () = {address};");
+            edits.push(Edit { file, replaced: end..end, text, purpose: Purpose::Instance(number) });
+        }
+    }
+    edits.sort_by_key(|edit| (&edit.file.path, edit.replaced.start, edit.replaced.end, edit.text.clone()));
+    // Links may lead to one file by two paths.
+    edits.dedup_by(|a, b| (&a.file.path, &a.replaced, &a.text) == (&b.file.path, &b.replaced, &b.text));
+    Ok(edits)
+}
+
+fn copies(files: &Files, edits: &[Edit]) -> Copies {
+    let copy = |file: &Text| {
+        let (mut copy, mut copied) = (String::new(), 0);
+        let first = edits.partition_point(|edit| edit.file.path < file.path);
+        for edit in edits[first..].iter().take_while(|edit| edit.file.path == file.path) {
+            copy.extend([&file.text[copied..edit.replaced.start], &edit.text]);
+            copied = edit.replaced.end;
+        }
+        (copy + &file.text[copied..]).into_bytes()
+    };
+    files.iter().map(|(path, file)| (path.clone(), copy(file))).collect()
+}
+
+fn constant<'a>(file: &'a Text, Constant { name, owner, ty, cfg, end }: &Constant) -> Edit<'a> {
+    let owned = |separator: &str| owner.as_ref().map(|owner| format!("{owner}{separator}")).unwrap_or_default();
+    let (label, path) = (owned(CONSTANT_SEPARATOR), owned("::"));
+    let text = format!(" {cfg} static mut {CONSTANT_PREFIX}{label}{name}: {ty} = {path}r#{name};");
+    Edit { file, replaced: *end..*end, text, purpose: Purpose::Constant }
+}
+
+fn assertion<'a>(file: &'a Text, annotation: &Annotation) -> Option<Edit<'a>> {
+    let Place::Statement(_) = annotation.place else { return None };
+    let mut text = String::new();
+    for (clause, assertion) in annotation.assertions(file).ok()?.iter().enumerate() {
+        if annotation::is_checked(assertion) {
+            let (marker, names) = (marker_name(file, annotation, clause), passed_names(assertion));
+            let list = |item: &dyn Fn(usize) -> String| (0..names.len()).map(item).collect::<Vec<_>>().join(",");
+            let (types, parameters) = (list(&|k| format!("T{k}")), list(&|k| format!("_{k}:&T{k}")));
+            let arguments = list(&|k| format!("unsafe{{&{}}}", names[k]));
+            text += &format!("{{const fn {marker}<{types}>({parameters}){{}}{marker}({arguments});}};");
+        }
+    }
+    let comment = &file.text[annotation.bytes.clone()];
+    let is_empty = text.is_empty();
+    if let Some((_, last_line)) = comment.rsplit_once('\n') {
+        text += &"\n".repeat(comment.matches('\n').count());
+        text += &" ".repeat(last_line.chars().count());
+    }
+    (!is_empty).then(|| Edit { file, replaced: annotation.bytes.clone(), text, purpose: Purpose::Assertion })
+}
+
+pub(super) fn marker_name(file: &Text, annotation: &Annotation, clause: usize) -> String {
+    format!("{MARKER_PREFIX}{:x}_{}_{clause}", Digest::default().and_path(&file.path).0 as u64, annotation.bytes.start)
+}
+
+/// What a marker's arguments refer to. Paths, and variants such as `None`, mean the same anywhere in the function.
+pub(super) fn passed_names(assertion: &Assertion) -> Vec<String> {
+    let is_variant = |name: &str| name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+    assertion.free_names().into_iter().filter(|name| !name.contains("::") && !is_variant(name)).collect()
+}
