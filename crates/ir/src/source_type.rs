@@ -52,6 +52,8 @@ pub enum SourceType {
     Reference {
         pointee: TypeId,
         mutable: bool,
+        /// True for a `Box`, which its holder frees.
+        owned: bool,
     },
     Sequence(Sequence),
     Choice(Choice),

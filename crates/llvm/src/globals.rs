@@ -37,7 +37,8 @@ impl Linker<'_> {
     /// What `@name` points to.
     pub(crate) fn address(&mut self, from: &Unit, name: &str) -> Result<Address> {
         let symbol = symbol(name);
-        if let Some(defined) = self.resolve(from, &symbol)? {
+        // What formats a value is handed to a panic or a print, and neither calls it.
+        if let Some(defined) = self.resolve(from, &symbol)?.filter(|_| !crate::lower::only_formats(&symbol)) {
             return match defined.item().kind {
                 ItemKind::Function => self.import_function(defined).map(Address::Function),
                 _ => Ok(Address::Global(self.import_global(&defined)?, 0)),
@@ -53,7 +54,7 @@ impl Linker<'_> {
                     Ok(Address::Global(self.stream(&symbol), 0))
                 }
                 "errno" => Ok(Address::Global(self.errno(), 0)),
-                _ => Err(format!("uses `{symbol}`, which no file defines")),
+                _ => Ok(Address::Global(self.undefined_global(from, &symbol)?, 0)),
             },
         }
     }
@@ -88,7 +89,7 @@ impl Linker<'_> {
         written.map(|()| global)
     }
 
-    fn supplied(&mut self, name: &str, size: u64) -> Global {
+    pub(crate) fn supplied(&mut self, name: &str, size: u64) -> Global {
         *self.globals.supplied.entry(name.into()).or_insert_with(|| self.program.globals.push(zeroed(name, size)))
     }
 

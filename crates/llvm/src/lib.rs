@@ -10,11 +10,14 @@ mod lexer;
 mod linker;
 mod lower;
 mod module;
+mod outside;
 mod parse;
+mod rust_name;
 mod syntax;
 
 pub use linker::{Library, Linker};
 pub use module::{Definition, Module};
+pub use rust_name::RustName;
 
 /// Within the crate, an error is a reason that reads on from "it": "uses long double".
 type Result<T, E = String> = std::result::Result<T, E>;

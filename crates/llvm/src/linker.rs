@@ -16,9 +16,11 @@ pub struct Linker<'a> {
     pub program: Program,
     pub(crate) library: &'a dyn Library,
     pub(crate) globals: Globals,
+    pub(crate) rust_sources: lower::Sources,
     units: FxHashMap<usize, Unit>,
     translated: FxHashMap<usize, Translated>,
-    functions: FxHashMap<(usize, usize), Func>,
+    /// Rust's `expect` is imported once for each message.
+    functions: FxHashMap<((usize, usize), Option<String>), Func>,
     /// Functions that no module defines.
     externals: FxHashMap<(String, Signature), Func>,
     faults: FxHashMap<(FaultKind, String), FaultId>,
@@ -33,6 +35,17 @@ pub trait Library {
     fn find(&self, symbol: &str, from: usize) -> Option<usize>;
 
     fn is_users(&self, path: &Path) -> bool;
+
+    /// Whether a header is that of an installed library, whose functions compute their results and ask no device.
+    fn is_standard(&self, path: &Path) -> bool {
+        !self.is_users(path)
+    }
+
+    /// Whether a Rust crate is the user's, so that the private fields of its types can be inputs. It need not say so of
+    /// one that has a function in the module at hand.
+    fn is_users_crate(&self, _name: &str) -> bool {
+        false
+    }
 
     /// Whether signed arithmetic wraps in this module, as under `-fwrapv`. The text does not say, and newer versions
     /// of clang check for overflow even then.
@@ -49,7 +62,7 @@ pub(crate) struct Defined {
 
 /// A function that has an id but no body yet.
 enum Pending {
-    Defined(Defined),
+    Defined(Defined, Option<String>),
     /// It gets a body if it is part of the C library.
     External(Unit),
 }
@@ -70,6 +83,7 @@ impl<'a> Linker<'a> {
             program: Program::default(),
             library,
             globals: Globals::default(),
+            rust_sources: lower::Sources::default(),
             units: FxHashMap::default(),
             translated: FxHashMap::default(),
             functions: FxHashMap::default(),
@@ -121,24 +135,33 @@ impl<'a> Linker<'a> {
     pub(crate) fn resolve(&mut self, from: &Unit, symbol: &str) -> Result<Option<Defined>> {
         let own = from.module.defined(symbol);
         let is_final = own.is_some_and(|index| from.module.items[index].linkage != Linkage::Weak);
-        if !is_final && let Some(id) = self.library.find(symbol, from.id) {
+        if !is_final
+            && from.id != Unit::STAND_INS
+            && let Some(id) = self.library.find(symbol, from.id)
+        {
             let unit = self.unit(id).map_err(|error| format!("uses `{symbol}`, whose file cannot be used: {error}"))?;
             if let Some(index) = unit.module.defined(symbol) {
                 return defined(&unit, index).map(Some);
             }
         }
-        own.map(|index| defined(from, index)).transpose()
+        own.map_or_else(|| Ok(lower::stand_in(from, symbol)), |index| defined(from, index).map(Some))
     }
 
     pub(crate) fn import_function(&mut self, defined: Defined) -> Result<Func> {
-        if let Some(&function) = self.functions.get(&defined.key()) {
+        self.import_expecting(defined, None)
+    }
+
+    /// `message` is that of the function's panic, where the caller passes it.
+    pub(crate) fn import_expecting(&mut self, defined: Defined, message: Option<String>) -> Result<Func> {
+        let key = (defined.key(), message.clone());
+        if let Some(&function) = self.functions.get(&key) {
             return Ok(function);
         }
         let module = &defined.unit.module;
-        let signature = module.signature(&module.header(defined.item())?);
+        let signature = module.signature(&module.declared_header(defined.item())?.0);
         let function = self.program.functions.push(Function::new(&defined.item().symbol, signature));
-        self.functions.insert(defined.key(), function);
-        self.pending.push((function, Pending::Defined(defined)));
+        self.functions.insert(key, function);
+        self.pending.push((function, Pending::Defined(defined, message)));
         Ok(function)
     }
 
@@ -185,8 +208,11 @@ impl<'a> Linker<'a> {
         while let Some((function, pending)) = self.pending.pop() {
             let declaration = self.program.functions[function].clone();
             self.program.functions[function] = match pending {
-                Pending::Defined(defined) => lower::definition(self, &defined, declaration),
-                Pending::External(unit) => lower::external(self, &unit, declaration),
+                Pending::Defined(defined, message) => lower::definition(self, &defined, declaration, message),
+                Pending::External(unit) => match lower::external(self, &unit, declaration) {
+                    modelled if modelled.is_defined() => modelled,
+                    declaration => self.declare_outside(&unit, function, declaration),
+                },
             };
         }
     }

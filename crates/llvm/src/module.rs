@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::Result;
 use crate::layout::{DataLayout, NamedType};
 use crate::lexer::{Lexer, Token, symbol};
+use crate::{Result, RustName};
 
 /// One compiled file. Bodies, types and metadata stay text until something reaches them.
 pub struct Module {
     pub(crate) text: String,
+    pub(crate) is_rust: bool,
+    pub(crate) crate_files: OnceLock<Vec<(String, PathBuf)>>,
     pub(crate) layout: DataLayout,
     pub(crate) items: Vec<Item>,
     pub(crate) named_types: Vec<NamedType>,
@@ -25,8 +28,9 @@ pub struct Module {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
     pub symbol: String,
-    /// The name in the source.
+    /// The name in the source. In Rust it is the whole path: `kit::clamp<f32>`.
     pub name: String,
+    pub rust: Option<RustName>,
     pub is_function: bool,
     /// Invisible to other modules.
     pub is_local: bool,
@@ -73,6 +77,8 @@ impl Module {
         let text = String::from_utf8(text).map_err(|error| error.to_string())?;
         let mut module = Module {
             text: String::new(),
+            is_rust: false,
+            crate_files: OnceLock::new(),
             layout: DataLayout::default(),
             items: Vec::new(),
             named_types: Vec::new(),
@@ -92,16 +98,21 @@ impl Module {
 
     pub fn definitions(&self) -> Vec<Definition> {
         let defined = self.items.iter().enumerate().filter(|(_, item)| item.linkage != Linkage::Declared);
+        let mut paths = FxHashMap::default();
         let describe = |(index, item): (usize, &Item)| {
             let node = self.description(item);
+            let rust = self.rust_name(&item.symbol, node.as_ref());
+            let name = rust.as_ref().map(RustName::to_string).or_else(|| node.as_ref()?.string("name"));
+            let file = node.as_ref().and_then(|node| node.reference("file"));
             let target = self.through_aliases(index).ok()?;
             Some(Definition {
                 symbol: item.symbol.clone(),
-                name: node.as_ref().and_then(|node| node.string("name")).unwrap_or_else(|| item.symbol.clone()),
+                name: name.unwrap_or_else(|| item.symbol.clone()),
+                rust,
                 is_function: self.items[target].kind == ItemKind::Function,
                 is_local: item.linkage == Linkage::Local,
                 is_weak: item.linkage == Linkage::Weak,
-                file: node.as_ref().and_then(|node| self.path(node.reference("file")?)),
+                file: file.and_then(|file| paths.entry(file).or_insert_with(|| self.path(file)).clone()),
                 line: node.and_then(|node| node.number("line")).unwrap_or(0),
             })
         };
@@ -127,6 +138,8 @@ impl Module {
         let line = &text[start..end];
         if let Some(rest) = line.strip_prefix('!') {
             self.index_metadata(rest, start + 1, text.len());
+            let node = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+            self.is_rust |= node.starts_with(" = distinct !DICompileUnit(language: DW_LANG_Rust");
             return Ok(end);
         }
         let mut lexer = Lexer::new(line);

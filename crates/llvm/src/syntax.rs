@@ -46,8 +46,8 @@ pub enum Operand<'a> {
     Splat(Box<Typed<'a>>),
     Bytes(Vec<u8>),
     Expression(Box<Operation<'a>>),
-    /// Inline assembly, by its template.
-    Assembly(&'a str),
+    /// Inline assembly, by its template and its constraints.
+    Assembly(&'a str, &'a str),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -144,6 +144,7 @@ pub struct Instruction<'a> {
     pub location: Option<u32>,
     /// Marked `!nosanitize`.
     pub synthetic: bool,
+    pub volatile: bool,
 }
 
 pub struct BasicBlock<'a> {
@@ -169,6 +170,10 @@ pub struct Attributes {
     pub is_result: bool,
     /// `byval`: the callee works on its own copy of this type.
     pub copied: Option<Ty>,
+    /// `dereferenceable`
+    pub pointee_size: Option<u64>,
+    /// The callee keeps no way to reach what it points to.
+    pub is_transient: bool,
 }
 
 pub struct GlobalVariable<'a> {

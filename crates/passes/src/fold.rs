@@ -169,8 +169,15 @@ impl Folder<'_> {
         if let [result] = results[..] {
             self.facts.learn(result, &op);
             self.zeros[result] = !self.possible_ones_of(&op, self.ty(result));
-            if matches!(op, Op::Binary(..) | Op::Compare(..) | Op::Overflows(..) | Op::Convert(..) | Op::Offset { .. })
-            {
+            if matches!(
+                op,
+                Op::Binary(..)
+                    | Op::Compare(..)
+                    | Op::Overflows(..)
+                    | Op::Convert(..)
+                    | Op::Offset { .. }
+                    | Op::Select { .. }
+            ) {
                 self.definitions[result] = Some(op.clone());
             }
         }

@@ -22,6 +22,11 @@ const GROWTH: usize = 800;
 const DEEPEST: usize = 12;
 /// A caller pays for slots on every call, though it may seldom reach the code that uses them.
 const SLOT_BYTES: u64 = 64;
+/// A library's small functions are layers, such as those of Rust's iterators, which vanish once they are all inlined.
+/// Their decisions also get a position in the user's code that way.
+const LAYER: usize = 60;
+const DEEPEST_LAYER: usize = 40;
+const SLOT_BYTES_OF_LAYER: u64 = 256;
 /// The entry always reaches the subject.
 const SLOT_BYTES_IN_ENTRY: u64 = 4096;
 
@@ -29,8 +34,8 @@ const SLOT_BYTES_IN_ENTRY: u64 = 4096;
 pub(crate) struct Inliner {
     /// How much more may be duplicated. Set in the first round.
     budget: Option<usize>,
-    /// How many levels of calls each function has absorbed.
-    depths: SecondaryMap<Func, usize>,
+    /// How many levels of calls each function has absorbed: of the user's functions, and of all.
+    depths: SecondaryMap<Func, (usize, usize)>,
     /// Measured once a round, when a function is first met as a callee.
     costs: SecondaryMap<Func, Option<Cost>>,
 }
@@ -97,7 +102,10 @@ impl Inliner {
         caller_size: &mut usize,
     ) -> bool {
         let (function, node) = (&program.functions[callee], &graph.functions[callee]);
-        if !function.is_defined() || node.recursive || self.depths[callee] >= DEEPEST {
+        let file = program.sources.location(function.at).map(|location| &program.sources.files[location.file]);
+        let is_librarys = file.is_some_and(|file| !file.is_users);
+        let (own_depth, depth) = self.depths[callee];
+        if !function.is_defined() || node.recursive || own_depth >= DEEPEST || depth >= DEEPEST_LAYER {
             return false;
         }
         let cost = *self.costs[callee].get_or_insert_with(|| Cost::of(function));
@@ -106,6 +114,7 @@ impl Inliner {
         let slot_bytes = match &graph.functions[caller] {
             _ if in_entry => SLOT_BYTES_IN_ENTRY,
             node if node.recursive || node.address_taken => 0,
+            _ if is_librarys => SLOT_BYTES_OF_LAYER,
             _ => SLOT_BYTES,
         };
         if cost.has_locals || cost.slot_bytes > slot_bytes || escapes.leaks_a_slot(callee) {
@@ -115,7 +124,7 @@ impl Inliner {
         if *caller_size + cost.size > LARGEST_CALLER && !(in_entry && is_moved) {
             return false;
         }
-        if !(in_entry || is_moved || cost.size <= TINY) {
+        if !(in_entry || is_moved || cost.size <= if is_librarys { LAYER } else { TINY }) {
             let left = self.budget.and_then(|budget| budget.checked_sub(cost.size));
             if left.is_none() || cost.size > SMALL {
                 return false;
@@ -123,7 +132,8 @@ impl Inliner {
             self.budget = left;
         }
         *caller_size += cost.size;
-        self.depths[caller] = self.depths[caller].max(self.depths[callee] + 1);
+        let before = self.depths[caller];
+        self.depths[caller] = (before.0.max(own_depth + usize::from(!is_librarys)), before.1.max(depth + 1));
         true
     }
 }

@@ -12,6 +12,7 @@ mod promote;
 mod simplify;
 mod substitution;
 mod sweep;
+mod thread;
 
 pub use probes::add_probes;
 pub use simplify::simplify;

@@ -5,7 +5,7 @@ use ir::{Cfg, Func, Function, Global, Op, Program, SecondaryMap};
 use crate::calls::CallGraph;
 use crate::escape::freeze_unwritten_globals;
 use crate::inline::Inliner;
-use crate::{flow, fold, promote, sweep};
+use crate::{flow, fold, promote, sweep, thread};
 
 /// Bounds on iteration. Each round leaves correct code, so stopping early only leaves some of it unsimplified.
 const PROGRAM_ROUNDS: usize = 4;
@@ -60,7 +60,12 @@ fn simplify_function(program: &mut Program, id: Func) {
     let mut cfg = flow::tidy(&mut function);
     check(&function, "tidying");
     let mut unsettled = true;
-    for _ in 0..FUNCTION_ROUNDS {
+    for round in 0..FUNCTION_ROUNDS {
+        if round > 0 && round + 1 < FUNCTION_ROUNDS && thread::thread_tags(&mut function, &cfg) {
+            cfg = flow::tidy(&mut function);
+            check(&function, "threading");
+            unsettled = true;
+        }
         if promote::promote_slots(program, &mut function, &cfg) {
             check(&function, "promotion");
         } else if !unsettled {

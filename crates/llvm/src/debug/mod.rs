@@ -2,6 +2,8 @@
 
 mod node;
 mod prototype;
+mod rust_prototype;
+mod rust_types;
 mod types;
 
 use std::sync::Arc;
@@ -29,6 +31,7 @@ pub struct Translated {
     /// By the node of a scope.
     files: FxHashMap<u32, Option<File>>,
     types: FxHashMap<u32, TypeId>,
+    inhabited: FxHashMap<u32, bool>,
     /// Structs and unions whose fields are still to be read.
     unfilled: Vec<(u32, TypeId)>,
 }
@@ -40,6 +43,11 @@ pub struct Unit {
     pub module: Arc<Module>,
 }
 
+impl Unit {
+    /// The number of the module that stands in for Rust's standard library, which no `Library` has.
+    pub const STAND_INS: usize = usize::MAX;
+}
+
 impl DebugInfo<'_> {
     /// The place of a `DILocation`, or of a `DISubprogram`.
     pub fn location(&mut self, id: u32) -> Loc {
@@ -49,7 +57,15 @@ impl DebugInfo<'_> {
     /// A local or global variable, unless the compiler made it up.
     pub fn variable(&mut self, node: &Node) -> Option<Variable> {
         let name = node.string("name").filter(|_| !node.has_flag("DIFlagArtificial"))?;
+        // Most variables in rustc's output are the library's, with types that are costly to read and never shown.
+        if self.module.is_rust && node.kind == "DILocalVariable" && !self.is_users(node.reference("scope")?) {
+            return None;
+        }
         Some(Variable { name, ty: self.source_type(node.reference("type")) })
+    }
+
+    pub fn is_users(&mut self, scope: u32) -> bool {
+        self.file(scope).is_some_and(|file| self.program.sources.files[file].is_users)
     }
 
     fn inlined_location(&mut self, id: u32, depth: u32) -> Option<Loc> {

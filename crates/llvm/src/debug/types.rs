@@ -11,6 +11,12 @@ impl DebugInfo<'_> {
         let ty = self.translate(id, 0);
         // Fields wait until here, so that structs which point to each other need no recursion.
         while let Some((id, record)) = self.known.unfilled.pop() {
+            if self.module.is_rust {
+                if let Some(ty) = self.module.node(id).and_then(|node| self.rust_composite(&node)) {
+                    self.program.types[record] = ty;
+                }
+                continue;
+            }
             let members = self.module.node(id).map(|node| self.module.children(&node, "elements")).unwrap_or_default();
             let members = members.iter().filter(|member| member.tag() == "member");
             let read = members.map(|member| self.field(member)).collect();
@@ -29,6 +35,7 @@ impl DebugInfo<'_> {
             Some(("struct", name)) => (&["structure_type"], name.trim()),
             Some(("union", name)) => (&["union_type"], name.trim()),
             Some(("enum", name)) => (&["enumeration_type"], name.trim()),
+            _ if self.module.is_rust => (&["structure_type", "enumeration_type", "union_type"], name),
             _ => (&["typedef"], name),
         };
         let nodes = self.module.nodes_named(name);
@@ -36,7 +43,7 @@ impl DebugInfo<'_> {
         Some(self.source_type(Some(node.id)))
     }
 
-    fn translate(&mut self, id: Option<u32>, depth: u32) -> TypeId {
+    pub(super) fn translate(&mut self, id: Option<u32>, depth: u32) -> TypeId {
         let Some(id) = id else { return intern(&mut self.program.types, SourceType::Void) };
         if let Some(&ty) = self.known.types.get(&id) {
             return ty;
@@ -50,6 +57,9 @@ impl DebugInfo<'_> {
     }
 
     fn translate_node(&mut self, node: &Node, depth: u32) -> TypeId {
+        if let Some(ty) = self.module.is_rust.then(|| self.rust_type(node, depth)).flatten() {
+            return ty;
+        }
         let name = node.string("name").unwrap_or_default();
         let bits: u64 = node.number("size").unwrap_or(0);
         let base = node.reference("baseType");
@@ -116,7 +126,7 @@ impl DebugInfo<'_> {
 
     fn enumeration(&mut self, node: &Node, name: String, depth: u32) -> TypeId {
         let enumerators = self.module.children(node, "elements");
-        let variants: Vec<(String, i128)> = enumerators
+        let mut variants: Vec<(String, i128)> = enumerators
             .iter()
             .filter_map(|variant| Some((variant.string("name")?, variant.number("value")?)))
             .collect();
@@ -126,10 +136,14 @@ impl DebugInfo<'_> {
             _ => (32, variants.iter().any(|variant| variant.1 < 0)),
         };
         let bits = node.number("size").filter(|bits| (1..=128).contains(bits)).unwrap_or(base_bits);
+        if signed && self.module.is_rust {
+            // rustc writes the bits of a negative value.
+            variants.iter_mut().for_each(|(_, value)| *value = Type::Int(bits).signed(*value as u128));
+        }
         self.program.types.push(SourceType::Enum { name, bits, signed, variants })
     }
 
-    fn field(&mut self, member: &Node) -> Field {
+    pub(super) fn field(&mut self, member: &Node) -> Field {
         Field {
             name: member.string("name").unwrap_or_default(),
             ty: self.translate(member.reference("baseType"), 0),

@@ -5,18 +5,23 @@ use ir::{Func, Op, Signature, Type, Value};
 use super::{Lowered, Lowerer};
 use crate::lexer::symbol;
 use crate::module::ItemKind;
-use crate::syntax::{Call, Operand, Ty};
+use crate::syntax::{Call, Instruction, Operand, Ty};
 
 /// A call's results, or why they cannot be used.
-type Results = Result<Vec<Value>, String>;
+pub(super) type Results = Result<Vec<Value>, String>;
 
 impl<'a> Lowerer<'a, '_> {
-    pub(super) fn call(&mut self, call: &Call, name: Option<&'a str>) -> Lowered<()> {
+    pub(super) fn call(&mut self, call: &Call, instruction: &Instruction<'a>) -> Lowered<()> {
         let types = self.module.leaf_types(&call.result)?;
         let results = match call.callee.uncast() {
-            Operand::Assembly(template) if template.trim().is_empty() && types.is_empty() => Ok(Vec::new()),
+            Operand::Assembly(template, _) if template.trim().is_empty() && types.is_empty() => Ok(Vec::new()),
+            Operand::Assembly(template, constraints) if self.module.is_rust => {
+                Ok(self.assembly(template, constraints, &call.arguments, &types)?)
+            }
+            Operand::Assembly(template, _) if super::volatile::is_harmless(template, call) => Ok(Vec::new()),
             Operand::Global(name) => match name.strip_prefix("llvm.") {
                 Some(intrinsic) => Ok(self.intrinsic(intrinsic, &call.arguments, &types)?),
+                None if self.module.is_rust => self.rust_call(&symbol(name), call, instruction.location, &types)?,
                 None => self.direct_call(&symbol(name), call, &types)?,
             },
             pointer => {
@@ -25,7 +30,7 @@ impl<'a> Lowerer<'a, '_> {
                 Ok(self.builder.push(Op::CallIndirect { callee, arguments }, &types))
             }
         };
-        self.locals.extend(name.map(|name| (name, results)));
+        self.locals.extend(instruction.result.map(|name| (name, results)));
         Ok(())
     }
 
@@ -71,7 +76,7 @@ impl<'a> Lowerer<'a, '_> {
         types.iter().map(letter).collect()
     }
 
-    fn direct_call(&mut self, symbol: &str, call: &Call, types: &[Type]) -> Lowered<Results> {
+    pub(super) fn direct_call(&mut self, symbol: &str, call: &Call, types: &[Type]) -> Lowered<Results> {
         let defined = self.linker.resolve(self.unit, symbol)?;
         if defined.is_none() && super::libc::only_prints(symbol) && types.iter().all(|ty| ty.is_int()) {
             // The arguments are not even lowered: one may be a `long double`, or a stream that nothing defines.
@@ -97,7 +102,13 @@ impl<'a> Lowerer<'a, '_> {
 
     /// Without a prototype, a call may differ from the definition. As on real machines, spare values and spare high
     /// bits do no harm.
-    fn call_definition(&mut self, symbol: &str, callee: Func, arguments: &[Value], types: &[Type]) -> Lowered<Results> {
+    pub(super) fn call_definition(
+        &mut self,
+        symbol: &str,
+        callee: Func,
+        arguments: &[Value],
+        types: &[Type],
+    ) -> Lowered<Results> {
         let signature = self.linker.program.functions[callee].signature.clone();
         let arguments = self.narrow(arguments, &signature.parameters);
         let arguments =

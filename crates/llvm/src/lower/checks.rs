@@ -17,7 +17,7 @@ mod trap {
     pub const SUBTRACT: i128 = 21;
 }
 
-const DIVISION_BY_ZERO: &str = "division by zero";
+pub(super) const DIVISION_BY_ZERO: &str = "division by zero";
 pub(super) const DOES_NOT_FIT: &str = "value does not fit the integer type";
 pub(super) const UNDEFINED_BEHAVIOUR: &str = "a sanitizer finds undefined behaviour";
 
@@ -53,7 +53,8 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn check_divisor(&mut self, divisor: &Typed, values: &[Value]) {
         let is_checked =
             matches!(divisor.operand, Operand::Local(name) if self.checked_divisors.contains(&(self.current, name)));
-        if is_checked || divisor.integer().is_some_and(|literal| literal != 0) {
+        // rustc checks each division itself.
+        if is_checked || self.module.is_rust || divisor.integer().is_some_and(|literal| literal != 0) {
             return;
         }
         for &value in values {

@@ -15,11 +15,15 @@ impl<'a> Lowerer<'a, '_> {
         let exit = match &instruction.operation {
             Operation::Jump(label) => self.jump(label)?,
             Operation::Invoke(call, label) => {
-                self.call(call, instruction.result)?;
+                self.call(call, instruction)?;
                 self.jump(label)?
             }
             Operation::Branch(condition, if_true, if_false) => {
-                match self.sanitizer_check(condition, if_true, if_false)? {
+                let checked = match self.module.is_rust {
+                    true => self.panic_check(condition, if_true, if_false)?,
+                    false => self.sanitizer_check(condition, if_true, if_false)?,
+                };
+                match checked {
                     Some(next) => self.jump(next)?,
                     None => {
                         let condition = self.scalar(condition)?;
@@ -31,7 +35,11 @@ impl<'a> Lowerer<'a, '_> {
             Operation::Switch { value, default, cases } => {
                 let value = self.scalar(value)?;
                 let mask = self.builder.type_of(value).mask();
-                let labels: Vec<&str> = std::iter::once(*default).chain(cases.iter().map(|case| case.1)).collect();
+                let (default, cases) = match cases.split_last() {
+                    Some((last, others)) if self.is_impossible(default) => (last.1, others),
+                    _ => (*default, &cases[..]),
+                };
+                let labels: Vec<&str> = std::iter::once(default).chain(cases.iter().map(|case| case.1)).collect();
                 let mut edges = self.edges(&labels)?;
                 let default = edges.remove(0);
                 Exit::Switch { value, default, cases: cases.iter().map(|case| case.0 & mask).zip(edges).collect() }

@@ -28,6 +28,16 @@ impl Lowerer<'_, '_> {
         }
         let unknown = || format!("uses the compiler built-in `llvm.{name}`");
         let lanes = operands.iter().map(|operand| self.values(operand)).collect::<Lowered<Vec<_>>>()?;
+        if let (Some(operator), [vector]) = (name.strip_prefix("vector.reduce."), &lanes[..]) {
+            let op = match operator {
+                "and" => BinaryOp::And,
+                "or" => BinaryOp::Or,
+                "xor" => BinaryOp::Xor,
+                "add" => BinaryOp::Add,
+                _ => return Err(unknown().into()),
+            };
+            return Ok(vector.iter().copied().reduce(|a, b| self.builder.binary(op, a, b)).into_iter().collect());
+        }
         let count = if let Some(Ty::Vector(..)) = operands.first().map(|first| &first.ty) { lanes[0].len() } else { 1 };
         // One row for each lane. A scalar operand, such as a flag, serves them all.
         let mut rows = Vec::new();
@@ -68,6 +78,7 @@ impl Lowerer<'_, '_> {
             | ("annotation" | "canonicalize" | "arithmetic.fence" | "ssa.copy", &[value, ..], _) => {
                 return Some(vec![value]);
             }
+            ("x86.xgetbv", [_], &[ty]) => return Some(vec![self.builder.int(ty, SAVES_AVX_STATE)]),
             ("is.constant", _, &[ty]) => return Some(vec![self.builder.int(ty, 0)]),
             ("get.rounding" | "flt.rounds", [], &[ty]) => return Some(vec![self.builder.int(ty, ROUND_TO_NEAREST)]),
             ("objectsize", [_, _, ..], &[ty]) => {
@@ -184,6 +195,7 @@ impl Lowerer<'_, '_> {
 }
 
 const ROUND_TO_NEAREST: i128 = 1;
+const SAVES_AVX_STATE: i128 = 0b111;
 
 /// `memcpy.p0.p0.i64` is `memcpy`.
 fn without_type_suffixes(mut name: &str) -> &str {

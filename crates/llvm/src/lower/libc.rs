@@ -99,4 +99,5 @@ const ENOMEM: i128 = 12;
 pub(super) fn only_prints(name: &str) -> bool {
     matches!(name, "printf" | "fprintf" | "vprintf" | "vfprintf" | "puts" | "fputs" | "fflush" | "perror")
         || matches!(name, "__printf_chk" | "__fprintf_chk" | "iprintf" | "fiprintf")
+        || matches!(name, "viprintf" | "vfiprintf" | "printf_P" | "fprintf_P" | "vfprintf_P" | "puts_P" | "fputs_P")
 }

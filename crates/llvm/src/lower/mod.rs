@@ -11,7 +11,9 @@ mod intrinsics;
 mod libc;
 mod libm;
 mod memory;
+mod rust;
 mod values;
+mod volatile;
 
 use std::collections::BTreeSet;
 
@@ -19,11 +21,13 @@ use ir::{Block, Builder, Exit, FaultId, FaultKind, Function, Global, Loc, Op, Sl
 use rustc_hash::FxHashMap;
 
 pub use libm::libm_prototype;
+pub use rust::{Sources, only_formats, stand_in};
 
 use crate::debug::Unit;
 use crate::linker::Defined;
+use crate::rust_name::is_standard;
 use crate::syntax::{BasicBlock, Header, Instruction, Operation};
-use crate::{Linker, Module, unreadable};
+use crate::{Linker, Module, RustName, unreadable};
 
 struct Lowerer<'a, 'l> {
     linker: &'a mut Linker<'l>,
@@ -32,6 +36,8 @@ struct Lowerer<'a, 'l> {
     builder: Builder,
     /// Whether signed overflow is defined.
     wraps: bool,
+    /// The message that this copy of Rust's `expect` is called with.
+    expected: Option<String>,
 
     body: &'a [BasicBlock<'a>],
     labels: FxHashMap<&'a str, usize>,
@@ -63,18 +69,28 @@ impl<T: Into<String>> From<T> for Stop {
 }
 
 /// Gives a declaration the body, name, position and prototype that its module has for it.
-pub fn definition(linker: &mut Linker, defined: &Defined, declaration: Function) -> Function {
+pub fn definition(linker: &mut Linker, defined: &Defined, declaration: Function, expected: Option<String>) -> Function {
     let (unit, item) = (&defined.unit, defined.item());
-    let Ok(header) = unit.module.header(item) else { return declaration };
+    let Ok((header, caller)) = unit.module.declared_header(item) else { return declaration };
     let body = unit.module.body(item, &header);
     let mut builder = Builder::new(declaration.name, declaration.signature);
     if let Some(subprogram) = unit.module.description(item) {
         let (function, mut debug) = (&mut builder.function, linker.debug(unit));
-        function.name = subprogram.string("name").unwrap_or_else(|| item.symbol.clone());
+        let rust = unit.module.rust_name(&item.symbol, Some(&subprogram));
+        let name = rust.as_ref().map(RustName::to_string).or_else(|| subprogram.string("name"));
+        function.name = name.unwrap_or_else(|| item.symbol.clone());
         function.at = debug.location(subprogram.id);
-        function.prototype = debug.prototype(&subprogram, &header, &body);
+        function.prototype = match rust {
+            None => debug.prototype(&subprogram, &header, &body),
+            Some(name) if is_standard(&name.crate_name) => None,
+            Some(_) => debug.rust_prototype(&subprogram, &header),
+        };
     }
-    Lowerer::new(linker, unit, builder, &body).function(&header)
+    let mut lowerer = Lowerer { expected, ..Lowerer::new(linker, unit, builder, &body) };
+    if let Some(name) = caller {
+        lowerer.bind_caller(name);
+    }
+    lowerer.function(&header)
 }
 
 /// Gives a body to a function of the C library, for calls through a pointer. Any other stays a declaration.
@@ -83,7 +99,10 @@ pub fn external(linker: &mut Linker, unit: &Unit, declaration: Function) -> Func
     let arguments = builder.parameters(Block::ENTRY).to_vec();
     let mut lowerer = Lowerer::new(linker, unit, builder, &[]);
     match lowerer.library_call(&declaration.name, &arguments, &declaration.signature.results) {
-        Ok(None) => return declaration,
+        Ok(None) => match rust::missing(&declaration.name) {
+            Some(reason) => lowerer.stop(reason.into()),
+            None => return declaration,
+        },
         Ok(Some(results)) => lowerer.builder.exit(Exit::Return(results)),
         Err(stop) => lowerer.stop(stop),
     }
@@ -93,7 +112,8 @@ pub fn external(linker: &mut Linker, unit: &Unit, declaration: Function) -> Func
 impl<'a, 'l> Lowerer<'a, 'l> {
     fn new(linker: &'a mut Linker<'l>, unit: &'a Unit, builder: Builder, body: &'a [BasicBlock<'a>]) -> Self {
         Lowerer {
-            wraps: linker.library.wraps(unit.id),
+            wraps: unit.id == Unit::STAND_INS || linker.library.wraps(unit.id),
+            expected: None,
             linker,
             unit,
             module: &unit.module,
@@ -157,10 +177,13 @@ impl<'a, 'l> Lowerer<'a, 'l> {
         match &instruction.operation {
             Operation::Phi(..) | Operation::Nothing => {}
             &Operation::Variable { local, variable, in_memory } => self.name_variable(local, variable, in_memory),
-            Operation::Call(call) => self.call(call, instruction.result)?,
+            Operation::Call(call) => match self.panic_call(instruction) {
+                Some(fault) => return Err(fault),
+                None => self.call(call, instruction)?,
+            },
             operation => {
                 self.check_expanded_absolute(instruction)?;
-                let values = self.operation(operation)?;
+                let values = self.outside_access(instruction)?.map_or_else(|| self.operation(operation), Ok)?;
                 self.locals.extend(instruction.result.map(|name| (name, Ok(values))));
             }
         }

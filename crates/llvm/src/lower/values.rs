@@ -77,7 +77,7 @@ impl Lowerer<'_, '_> {
             Operand::Aggregate(members) => self.all_values(members)?,
             Operand::Splat(element) => vec![self.scalar(element)?; types.len()],
             Operand::Expression(operation) => self.operation(operation)?,
-            Operand::Assembly(_) => return Err("uses inline assembly".into()),
+            Operand::Assembly(..) => return Err("uses inline assembly".into()),
         };
         let is_well_typed = values.iter().map(|&value| self.builder.type_of(value)).eq(types);
         if is_well_typed { Ok(values) } else { Err(mistyped()) }

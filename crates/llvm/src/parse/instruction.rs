@@ -16,8 +16,10 @@ impl<'a> Parser<'a> {
             self.lexer.take();
             self.lexer.eat(b'=');
         }
+        let mut ahead = self.lexer.clone();
+        let volatile = (ahead.eat_word("load") || ahead.eat_word("store")) && ahead.eat_word("volatile");
         let operation = self.operation().unwrap_or_else(Operation::Unsupported);
-        let mut instruction = Instruction { result, operation, location: None, synthetic: false };
+        let mut instruction = Instruction { result, operation, location: None, synthetic: false, volatile };
         loop {
             match self.lexer.take() {
                 Token::Metadata("dbg") => instruction.location = self.node_id(),

@@ -59,6 +59,13 @@ impl Module {
         Ok(GlobalVariable { constant, initial: parser.typed()? })
     }
 
+    /// The type of a variable that is only declared.
+    pub(crate) fn declared_type(&self, item: &Item) -> Result<crate::syntax::Ty> {
+        let mut parser = Parser::new(self, &self.text[item.header.clone()]);
+        while !matches!(parser.lexer.take(), Token::Word("constant" | "global") | Token::End) {}
+        parser.ty()
+    }
+
     /// The function or variable that an item stands for.
     pub(crate) fn through_aliases(&self, mut index: usize) -> Result<usize> {
         for _ in 0..MAX_DEPTH {

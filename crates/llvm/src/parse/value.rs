@@ -32,6 +32,13 @@ impl<'a> Parser<'a> {
                 Token::Word(word) => {
                     attributes.is_result |= word == "sret";
                     self.lexer.take();
+                    let inside = || Some(self.lexer.clone()).and_then(|mut it| it.eat(b'(').then(|| it.skip_item()));
+                    match word {
+                        "dereferenceable" => attributes.pointee_size = inside().and_then(|size| size.parse().ok()),
+                        "nocapture" | "dead_on_return" => attributes.is_transient = true,
+                        "captures" => attributes.is_transient |= inside() == Some("none"),
+                        _ => {}
+                    }
                     if word == "align" || self.lexer.peek() == Token::Punctuation(b'(') {
                         self.lexer.skip();
                     }
@@ -87,8 +94,8 @@ impl<'a> Parser<'a> {
         }
         let Token::String(template) = self.lexer.take() else { return Err(self.lexer.expected("assembly")) };
         self.lexer.expect(b',')?;
-        self.lexer.take();
-        Ok(Operand::Assembly(template))
+        let Token::String(constraints) = self.lexer.take() else { return Err(self.lexer.expected("constraints")) };
+        Ok(Operand::Assembly(template, constraints))
     }
 }
 

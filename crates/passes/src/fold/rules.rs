@@ -74,6 +74,18 @@ impl Folder<'_> {
         {
             return convert(Truncate, simpler);
         }
+        if let (Truncate, Type::BOOL, Some(Op::Select { condition, if_true, if_false })) =
+            (outer, to, &self.definitions[a])
+        {
+            let condition = *condition;
+            match [if_true, if_false].map(|&value| self.facts.constant(value).map(|bits| bits & 1)) {
+                [Some(1), Some(0)] => return Some(Rewrite::Value(condition)),
+                [Some(0), Some(1)] => {
+                    return Some(Rewrite::Op(Op::Binary(BinaryOp::Xor, condition, self.constant(to, 1))));
+                }
+                _ => {}
+            }
+        }
         let Some(Op::Convert(inner, origin)) = self.definitions[a] else { return None };
         let from = self.ty(origin);
         match (outer, inner) {

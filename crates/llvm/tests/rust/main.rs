@@ -1,0 +1,6 @@
+//! Compiles Rust with rustc, links it, and runs it on the interpreter and, simplified, on the JIT.
+
+mod native;
+mod panics;
+mod source;
+mod support;
