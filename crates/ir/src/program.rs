@@ -13,6 +13,7 @@ pub struct Program {
     pub probes: PrimaryMap<ProbeId, Probe>,
     pub sources: SourceMap,
     pub types: SourceTypes,
+    pub outside: crate::Outside,
 }
 
 /// A global starts each execution with its initial contents.
