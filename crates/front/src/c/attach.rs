@@ -74,6 +74,21 @@ impl Sources {
         mentions
     }
 
+    /// The prototypes of a function that no file defines, in the files that these units read.
+    pub(super) fn prototypes(&self, name: &str, units: &[usize]) -> Vec<Mention<'_>> {
+        let mut seen = FxHashSet::default();
+        let files = units.iter().flat_map(|&unit| self.units[unit].files.iter().map(move |file| (unit, file)));
+        let mut mentions = Vec::new();
+        for (unit, file) in files.filter(|(_, file)| seen.insert(Arc::as_ptr(file)) && file.contains(name)) {
+            for declaration in file.outline().declarations.iter().filter(|found| !found.has_body) {
+                let Some(named) = declaration.named(name) else { continue };
+                let (declarator, annotations) = (Some(named), declaration.annotations_before(named.offset, file));
+                mentions.push(Mention { unit, file, declaration, declarator, is_definition: false, annotations });
+            }
+        }
+        mentions
+    }
+
     pub(super) fn is_compiled(&self, mention: &Mention) -> bool {
         mention.is_definition
             || self.units[mention.unit].compiles(mention.file, mention.declaration.region, &self.tools)

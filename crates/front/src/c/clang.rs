@@ -130,7 +130,7 @@ fn describe(path: PathBuf) -> Option<Compiler> {
     Some(Compiler { path, version: version.to_owned() })
 }
 
-fn path_folders() -> Vec<PathBuf> {
+pub(super) fn path_folders() -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
 }
 

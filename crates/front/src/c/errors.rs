@@ -62,6 +62,12 @@ pub(super) fn diagnostic(errors: &[CompileError], stderr: &str, job: &Job) -> Di
         Some(_) => {}
     }
     if first.message.contains("file not found") {
+        if job.cross.is_some() {
+            help.push("seamline has the standard headers for this target, but not those of a chip or a vendor".into());
+        }
+        if first.quoted().is_some_and(|header| header.starts_with("avr/") || header.starts_with("util/")) {
+            help.push("this one is part of avr-libc, which is used if avr-gcc is on PATH".into());
+        }
         help.push("give the header's folder after `--`, as in `-- -Iinclude`, or use a compile_commands.json".into());
     }
     help.extend(others.iter().take(FURTHER_ERRORS_SHOWN).map(|error| format!("also {}", located(error))));

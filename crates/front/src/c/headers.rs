@@ -35,7 +35,7 @@ impl SearchPath {
     pub fn new(job: &Job, verbose: &str) -> SearchPath {
         let given = job.flags.iter().filter_map(|flag| flag.strip_prefix("-I").or(flag.strip_prefix("-iquote")));
         let mut users: Vec<PathBuf> =
-            given.map(PathBuf::from).filter(|folder| !INSTALLED.iter().any(|root| folder.starts_with(root))).collect();
+            given.map(PathBuf::from).filter(|folder| !is_of_library(folder) && !is_package(folder)).collect();
         let system = (verbose.lines())
             .skip_while(|line| !line.ends_with("search starts here:"))
             .take_while(|line| !line.starts_with("End of search list"))
@@ -68,6 +68,16 @@ impl SearchPath {
             }))
         })
     }
+}
+
+/// Whether a path is beneath the headers of a library that is installed.
+pub(super) fn is_of_library(path: &Path) -> bool {
+    INSTALLED.iter().any(|root| path.starts_with(root))
+}
+
+/// Whether a path is in a framework or a library that PlatformIO fetched.
+pub(super) fn is_package(path: &Path) -> bool {
+    path.ancestors().any(|folder| folder.ends_with(".platformio/packages") || folder.ends_with(".pio/libdeps"))
 }
 
 /// Each once, in the order of `inputs`.

@@ -1,9 +1,10 @@
 //! Finds the definition that a symbol means, and links a function into a subject.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use contract::{Contract, Scope, Source};
+use contract::{Contract, Scope};
 use harness::Refusal;
 use ir::{Extent, Func, SourceType};
 use llvm::{Library, Module};
@@ -17,7 +18,7 @@ use crate::Options;
 impl Sources {
     pub fn subject(&self, id: DefinitionId, options: Options) -> Result<Subject, Refusal> {
         let Options { specs, given, earlier, earlier_calls } = options;
-        let modules = Modules { sources: self, home: id.unit };
+        let modules = Modules { sources: self, home: id.unit, probes: RefCell::default() };
         let mut linking = Linking::new(&modules);
         let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;
         let prototype = linking.program().functions[function].prototype.clone();
@@ -106,15 +107,28 @@ fn extent(text: String) -> Extent {
     }
 }
 
-/// The modules that one subject sees: the units by their indices, then the prelude for its own unit's target.
+/// The modules that one subject sees: the units by their indices, then the prelude for its own unit's target, then
+/// those that were made to learn a type.
 pub(super) struct Modules<'a> {
     pub sources: &'a Sources,
     pub home: usize,
+    probes: RefCell<Vec<Arc<Module>>>,
+}
+
+impl Modules<'_> {
+    pub fn add_probe(&self, module: Arc<Module>) -> usize {
+        let mut probes = self.probes.borrow_mut();
+        probes.push(module);
+        self.sources.units.len() + probes.len()
+    }
 }
 
 impl Library for Modules<'_> {
     fn module(&self, id: usize) -> Result<Arc<Module>, String> {
         let Sources { tools, units, prelude, .. } = self.sources;
+        if let Some(probe) = id.checked_sub(units.len() + 1) {
+            return Ok(self.probes.borrow()[probe].clone());
+        }
         units.get(id).map_or_else(|| prelude.module(&units[self.home], tools), |unit| unit.module(tools))
     }
 
@@ -124,11 +138,20 @@ impl Library for Modules<'_> {
         if from == prelude {
             return in_prelude();
         }
+        if from > prelude {
+            return None;
+        }
         self.sources.means(symbol, from).map(|id| id.unit).or_else(in_prelude)
     }
 
     fn wraps(&self, module: usize) -> bool {
         self.sources.units.get(module).is_none_or(|unit| flags::wraps(&unit.job.flags))
+    }
+
+    /// A vendor's headers are often given with `-isystem`, and declare the very functions that reach the hardware.
+    fn is_standard(&self, path: &Path) -> bool {
+        let is_beside_libc = || path.ancestors().skip(1).take(3).any(|folder| folder.join("stdio.h").exists());
+        !self.is_users(path) && (super::headers::is_of_library(path) || is_beside_libc())
     }
 
     fn is_users(&self, path: &Path) -> bool {

@@ -14,11 +14,14 @@ mod lexer;
 mod link;
 mod macros;
 mod outline;
+mod outside;
 mod plan;
 mod prelude;
 mod remap;
 mod rewrite;
 mod scope;
+mod supplied;
+mod target;
 mod unit;
 
 use std::collections::BTreeSet;
@@ -54,6 +57,9 @@ struct Tools {
     cache: Cache,
     files: files::Files,
     rivals: Memo<Digest, Digest>,
+    probes: Memo<Digest, Option<std::sync::Arc<llvm::Module>>>,
+    /// Its files must last as long as anything may be compiled.
+    _supplied: Option<supplied::Supplied>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,12 +74,19 @@ impl Sources {
         request: &Request,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<(Sources, Vec<Diagnostic>), Diagnostic> {
-        let Plan { jobs, mut notes, mut unknown_flags } = Plan::new(request)?;
+        let Plan { mut jobs, mut notes, mut unknown_flags } = Plan::new(request)?;
+        let is_cross = jobs.iter().any(|job| job.cross.is_some());
+        let supplied = is_cross.then(|| supplied::Supplied::write(environment.cache.as_deref())).transpose()?;
+        for Job { flags, cross, .. } in &mut jobs {
+            flags.extend(cross.iter().zip(&supplied).flat_map(|(cross, supplied)| cross.header_flags(supplied)));
+        }
         let tools = Tools {
             clang: clang::Clang::find(environment.clang.as_deref())?,
             cache: Cache::new(environment.cache.as_deref()),
             files: files::Files::default(),
             rivals: Memo::default(),
+            probes: Memo::default(),
+            _supplied: supplied,
         };
         let units = load_units(&tools, &jobs, progress, &mut notes)?;
         unknown_flags.extend(units.iter().flat_map(|unit| &unit.index.refused_flags).cloned());

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::{self, Command, Database};
 use super::flags::Flags;
+use super::target::{self, Cross};
 use crate::Request;
 
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub(super) struct Job {
     pub source: PathBuf,
     pub directory: PathBuf,
     pub flags: Vec<String>,
+    pub cross: Option<Cross>,
     pub role: Role,
 }
 
@@ -119,7 +121,8 @@ impl Planner {
                 let message = format!("{} lists {}, which does not exist", path.display(), command.source.display());
                 return Err(Diagnostic::new(message).help("build the project, or have the database written again"));
             }
-            self.add_job(&command.source, Some(command), Role::Named)?;
+            let role = if super::headers::is_package(&command.source) { Role::Support } else { Role::Named };
+            self.add_job(&command.source, Some(command), role)?;
         }
         if !foreign.is_empty() {
             let message = format!("passed over what is not C in {}: {}", path.display(), file_names(foreign));
@@ -197,10 +200,18 @@ impl Planner {
             directory = fs::canonicalize(&command.directory).unwrap_or(directory);
         }
         flags.add(&self.extra_flags, &self.current_folder);
+        let cross = target::adapt(&mut flags.kept, command.map(|command| command.compiler.as_path()));
+        let cross = cross.unwrap_or_else(|triple| {
+            let note =
+                Diagnostic::new(format!("clang does not know {triple}, so the code is read as for this machine"))
+                    .help("name a target with the same widths after `--`, as in `-- --target=riscv32-unknown-elf`");
+            self.plan.notes.extend((!self.plan.notes.contains(&note)).then_some(note));
+            None
+        });
         self.plan.unknown_flags.append(&mut flags.unknown);
         self.fast_math.append(&mut flags.fast_math);
         self.planned.insert(canonical, self.plan.jobs.len());
-        self.plan.jobs.push(Job { source, directory, flags: flags.kept, role });
+        self.plan.jobs.push(Job { source, directory, flags: flags.kept, cross, role });
         Ok(())
     }
 

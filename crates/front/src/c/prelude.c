@@ -78,6 +78,12 @@ const int32_t *const *__ctype_toupper_loc(void) {
     return &zero;
 }
 
+/* newlib's <ctype.h> indexes this table from -1 on. */
+#define NEWLIB_CLASSES(c) \
+    (char)(IS_UPPER(c) | IS_LOWER(c) << 1 | IS_DIGIT(c) << 2 | IS_SPACE(c) << 3 | IS_PUNCT(c) << 4 | \
+           IS_CNTRL(c) << 5 | (IS_XDIGIT(c) && !IS_DIGIT(c)) << 6 | ((c) == ' ') << 7)
+const char _ctype_[257] = {0, ROW64(NEWLIB_CLASSES, 0), ROW64(NEWLIB_CLASSES, 64)};
+
 /* Memory and strings */
 
 int memcmp(const void *left, const void *right, size_t n) {
@@ -273,7 +279,7 @@ static void sort(byte *items, byte *spare, size_t count, size_t size, comparison
 void qsort(void *items, size_t count, size_t size, comparison compare) {
     if (count < 2 || size == 0) return;
     /* If the count is too large, this faults before so much is allocated. */
-    (void)((volatile byte *)items)[count * size - 1];
+    (void)memchr((byte *)items + count * size - 1, 0, 1);
     byte *spare = malloc(count * size);
     sort(items, spare, count, size, compare);
     free(spare);

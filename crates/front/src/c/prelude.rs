@@ -31,7 +31,7 @@ impl Prelude {
             let external = declarations.filter(|found| found.has_body && !found.may_be_omitted);
             external.flat_map(|found| found.declarators).map(|declarator| declarator.name).collect()
         };
-        self.names.get_or_init(exported).contains(symbol)
+        self.names.get_or_init(exported).contains(symbol) || symbol == "_ctype_"
     }
 
     /// Compiled for the same target as `unit`.

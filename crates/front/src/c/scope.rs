@@ -1,6 +1,6 @@
 //! A program while it is linked: what the names in its contracts mean, and what its assertions do.
 
-use contract::{Binding, Scope};
+use contract::{Binding, Contract, Scope};
 use harness::Refusal;
 use ir::{Block, Diagnostic, EntityRef, Func, Function, Op, Program, SourceType, TypeId, Value};
 use llvm::Linker;
@@ -12,12 +12,15 @@ use super::unit::Definition;
 
 pub(super) struct Linking<'a> {
     sources: &'a Sources,
+    modules: &'a Modules<'a>,
     linker: Linker<'a>,
     /// The units in which names are looked up, in order.
     units: Vec<usize>,
     subject: Option<Func>,
     /// How many of the program's functions have had their assertions defined.
     visited: usize,
+    /// How many of the outside's reads have been named, and how many of its globals typed.
+    described: (usize, usize),
     refusal: Option<Refusal>,
     pub notes: Vec<Diagnostic>,
 }
@@ -25,7 +28,17 @@ pub(super) struct Linking<'a> {
 impl<'a> Linking<'a> {
     pub fn new(modules: &'a Modules<'a>) -> Linking<'a> {
         let (sources, linker, units) = (modules.sources, Linker::new(modules), vec![modules.home]);
-        Linking { sources, linker, units, subject: None, visited: 0, refusal: None, notes: Vec::new() }
+        Linking {
+            sources,
+            modules,
+            linker,
+            units,
+            subject: None,
+            visited: 0,
+            described: (0, 0),
+            refusal: None,
+            notes: Vec::new(),
+        }
     }
 
     pub fn subject(&mut self, definition: &Definition) -> Result<Func, String> {
@@ -60,6 +73,33 @@ impl<'a> Linking<'a> {
             for slot in self.linker.program.functions[function].slots.values_mut() {
                 slot.variable.take_if(|variable| variable.name.starts_with("__seamline_"));
             }
+        }
+        self.describe_outside();
+    }
+
+    fn describe_outside(&mut self) {
+        let outside = &self.linker.program.outside;
+        let (reads, globals) = std::mem::replace(&mut self.described, (outside.reads.len(), outside.globals.len()));
+        let untyped = outside.globals[globals..].to_vec();
+        self.sources.name_reads(&mut self.linker.program, reads);
+        for global in untyped {
+            let name = self.linker.program.globals[global].name.clone();
+            if let Some(ty) = self.declared_type(&name) {
+                self.linker.program.globals[global].variable = Some(ir::Variable { name, ty });
+            }
+        }
+    }
+
+    fn declared_type(&mut self, name: &str) -> Option<TypeId> {
+        let sources = self.sources;
+        let units = sources.units_of(&self.linker.program, self.modules.home).into_iter().map(|id| &sources.units[id]);
+        let mut declaring = units.filter(|unit| unit.files.iter().any(|file| file.contains(name)));
+        let module = self.modules.add_probe(declaring.next()?.type_probe(name, &sources.tools)?);
+        let probe = self.linker.global(module, super::outside::PROBE).ok()??;
+        let program = &self.linker.program;
+        match program.types[program.globals[probe].variable.as_ref()?.ty] {
+            SourceType::Pointer { pointee, .. } => Some(pointee),
+            _ => None,
         }
     }
 
@@ -155,7 +195,8 @@ impl<'a> Linking<'a> {
             Some(Binding::Constant(value))
         } else if let Some(function) = self.linker.function(unit, name)? {
             Some(Binding::Function(function))
-        } else if let Some(global) = self.linker.global(unit, name)? {
+        } else if let Some(global) = self.linker.global(unit, name)?.or_else(|| self.linker.declared_global(unit, name))
+        {
             Some(Binding::Global(global))
         } else {
             self.sources.units[unit].macro_named(name, &self.sources.tools).map(|text| Binding::Macro(text.to_owned()))
@@ -179,6 +220,27 @@ impl Scope for Linking<'_> {
                     .get_or_insert(Refusal::Skipped(format!("has a contract that cannot be linked: {reason}")))
             })
             .ok()
+    }
+
+    fn contract_of(&mut self, undefined: Func) -> Result<Contract, Diagnostic> {
+        let (sources, program) = (self.sources, &mut self.linker.program);
+        let mentions =
+            sources.prototypes(&program.functions[undefined].name, &sources.units_of(program, self.modules.home));
+        let mut contract = Contract::default();
+        let Some(prototype) = &mut program.functions[undefined].prototype else { return Ok(contract) };
+        let count = prototype.parameters.len();
+        let declarators = mentions.iter().rev().filter_map(|mention| mention.declarator);
+        for declarator in declarators.filter(|declarator| declarator.parameters.len() == count) {
+            for (parameter, declared) in prototype.parameters.iter_mut().zip(&declarator.parameters) {
+                declared.name.iter().for_each(|name| parameter.name.clone_from(name));
+            }
+        }
+        let names: Vec<&str> = prototype.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
+        sources.contract_sources(&mentions, &names).iter().try_for_each(|source| contract.add(source))?;
+        if !contract.is_empty() {
+            self.also_look_in(mentions.iter().map(|mention| mention.unit));
+        }
+        Ok(contract)
     }
 
     fn is_declared_in_acsl(&mut self, name: &str) -> bool {

@@ -1,0 +1,90 @@
+/* The types are GCC's, whose `fast` ones are wider than clang's on 32-bit targets. */
+#pragma once
+
+typedef __INT8_TYPE__ int8_t, int_least8_t;
+typedef __UINT8_TYPE__ uint8_t, uint_least8_t;
+typedef __INT16_TYPE__ int16_t, int_least16_t;
+typedef __UINT16_TYPE__ uint16_t, uint_least16_t;
+typedef __INT32_TYPE__ int32_t, int_least32_t;
+typedef __UINT32_TYPE__ uint32_t, uint_least32_t;
+typedef __INT64_TYPE__ int64_t, int_least64_t;
+typedef __UINT64_TYPE__ uint64_t, uint_least64_t;
+typedef __INTPTR_TYPE__ intptr_t;
+typedef __UINTPTR_TYPE__ uintptr_t;
+typedef __INTMAX_TYPE__ intmax_t;
+typedef __UINTMAX_TYPE__ uintmax_t;
+typedef __INT_FAST8_TYPE__ int_fast8_t;
+typedef __UINT_FAST8_TYPE__ uint_fast8_t;
+typedef __INT_FAST16_TYPE__ int_fast16_t;
+typedef __UINT_FAST16_TYPE__ uint_fast16_t;
+typedef __INT_FAST32_TYPE__ int_fast32_t;
+typedef __UINT_FAST32_TYPE__ uint_fast32_t;
+typedef __INT_FAST64_TYPE__ int_fast64_t;
+typedef __UINT_FAST64_TYPE__ uint_fast64_t;
+
+#define INT8_MAX __INT8_MAX__
+#define INT8_MIN (-INT8_MAX - 1)
+#define UINT8_MAX __UINT8_MAX__
+#define INT16_MAX __INT16_MAX__
+#define INT16_MIN (-INT16_MAX - 1)
+#define UINT16_MAX __UINT16_MAX__
+#define INT32_MAX __INT32_MAX__
+#define INT32_MIN (-INT32_MAX - 1)
+#define UINT32_MAX __UINT32_MAX__
+#define INT64_MAX __INT64_MAX__
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_MAX __UINT64_MAX__
+#define INT_LEAST8_MAX __INT8_MAX__
+#define INT_LEAST8_MIN (-INT_LEAST8_MAX - 1)
+#define UINT_LEAST8_MAX __UINT8_MAX__
+#define INT_LEAST16_MAX __INT16_MAX__
+#define INT_LEAST16_MIN (-INT_LEAST16_MAX - 1)
+#define UINT_LEAST16_MAX __UINT16_MAX__
+#define INT_LEAST32_MAX __INT32_MAX__
+#define INT_LEAST32_MIN (-INT_LEAST32_MAX - 1)
+#define UINT_LEAST32_MAX __UINT32_MAX__
+#define INT_LEAST64_MAX __INT64_MAX__
+#define INT_LEAST64_MIN (-INT_LEAST64_MAX - 1)
+#define UINT_LEAST64_MAX __UINT64_MAX__
+#define INT_FAST8_MAX __INT_FAST8_MAX__
+#define INT_FAST8_MIN (-INT_FAST8_MAX - 1)
+#define UINT_FAST8_MAX __UINT_FAST8_MAX__
+#define INT_FAST16_MAX __INT_FAST16_MAX__
+#define INT_FAST16_MIN (-INT_FAST16_MAX - 1)
+#define UINT_FAST16_MAX __UINT_FAST16_MAX__
+#define INT_FAST32_MAX __INT_FAST32_MAX__
+#define INT_FAST32_MIN (-INT_FAST32_MAX - 1)
+#define UINT_FAST32_MAX __UINT_FAST32_MAX__
+#define INT_FAST64_MAX __INT_FAST64_MAX__
+#define INT_FAST64_MIN (-INT_FAST64_MAX - 1)
+#define UINT_FAST64_MAX __UINT_FAST64_MAX__
+#define INTPTR_MAX __INTPTR_MAX__
+#define INTPTR_MIN (-INTPTR_MAX - 1)
+#define UINTPTR_MAX __UINTPTR_MAX__
+#define INTMAX_MAX __INTMAX_MAX__
+#define INTMAX_MIN (-INTMAX_MAX - 1)
+#define UINTMAX_MAX __UINTMAX_MAX__
+#define SIZE_MAX __SIZE_MAX__
+#define PTRDIFF_MAX __PTRDIFF_MAX__
+#define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
+#define WCHAR_MAX __WCHAR_MAX__
+
+#define INT8_C(n) n
+#define UINT8_C(n) n
+#define INT16_C(n) n
+#if __SIZEOF_INT__ == 2
+#define UINT16_C(n) n##U
+#else
+#define UINT16_C(n) n
+#endif
+#if __SIZEOF_LONG__ == 4
+#define INT32_C(n) n##L
+#define UINT32_C(n) n##UL
+#else
+#define INT32_C(n) n
+#define UINT32_C(n) n##U
+#endif
+#define INT64_C(n) n##LL
+#define UINT64_C(n) n##ULL
+#define INTMAX_C(n) n##LL
+#define UINTMAX_C(n) n##ULL
