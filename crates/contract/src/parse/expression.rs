@@ -185,7 +185,8 @@ impl<'a> Parser<'a> {
         let first = self.ahead(open + 1);
         let stars = (open + 2..).take_while(|&k| self.ahead(k).is("*")).count();
         let is_typedef = first.word().is_some_and(|word| stars > 0 || word.ends_with("_t") && open > 0);
-        starts_type(first) || is_typedef && self.ahead(open + 2 + stars).is(")")
+        let is_variant = matches!(first.kind, TokenKind::TypeName(_)) && relation(self.ahead(open + 2)).is_some();
+        starts_type(first) && !is_variant || is_typedef && self.ahead(open + 2 + stars).is(")")
     }
 
     /// Typedefs are not known yet at the first parse, but an operand cannot follow `(name)` unless it is a cast.
@@ -280,7 +281,8 @@ impl<'a> Parser<'a> {
                 let inner = self.range()?;
                 return Ok(Expr { span: token.span.to(self.expect(")")?), ..inner });
             }
-            TokenKind::Word(word) => return self.named(word),
+            // Each variant of a Rust enum is a type too.
+            TokenKind::Word(word) | TokenKind::TypeName(word) => return self.named(word),
             _ => return Err(self.expected("an expression")),
         };
         self.advance();

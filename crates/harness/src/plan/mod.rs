@@ -26,6 +26,9 @@ const MAX_GIVEN_CELLS: usize = 1 << 22;
 const MAX_GLOBAL_WORDS: usize = 4096;
 const MAX_NESTING: usize = 48;
 const MAX_NODES: usize = 50_000;
+/// How many pointers lead to an object at most. Each node is code to compile, so a wide tree is cut sooner.
+const MAX_DEPTH: usize = 4;
+const NODE_BUDGET: usize = 600;
 
 #[derive(Default)]
 pub struct Plan {
@@ -92,10 +95,17 @@ pub fn plan(
         bounds,
         plan: Plan::default(),
         pointees: Vec::new(),
+        depth: MAX_DEPTH,
         next_cell: 0,
         nodes: 0,
     };
-    planner.inputs().map_err(Refusal::Skipped)?;
+    while let Err(reason) = planner.inputs() {
+        if !planner.is_over_budget() {
+            return Err(Refusal::Skipped(reason));
+        }
+        (planner.plan, planner.depth, planner.next_cell, planner.nodes) = (Plan::default(), planner.depth - 1, 0, 0);
+    }
+    planner.depth = 1;
     planner.outputs();
     planner.find_output_only();
     planner.plan.has_globals = planner.usage.has_globals;
@@ -116,6 +126,8 @@ struct Planner<'a> {
     plan: Plan,
     /// The types behind the pointers that lead to the object at hand.
     pointees: Vec<TypeId>,
+    /// How many pointers are followed.
+    depth: usize,
     next_cell: usize,
     nodes: usize,
 }
@@ -261,6 +273,11 @@ impl Planner<'_> {
         self.node(spot, &[]).ok()
     }
 
+    /// Whether the inputs are to be planned again, with fewer pointers followed.
+    fn is_over_budget(&self) -> bool {
+        self.nodes > NODE_BUDGET && self.depth > 1 && !self.is_rust
+    }
+
     fn note(&mut self, message: String, position: Option<Position>) {
         let position = position.or_else(|| self.program.sources.position(self.at));
         self.plan.notes.push(Diagnostic { position: position.map(Box::new), ..Diagnostic::new(message) });
@@ -272,7 +289,7 @@ impl Planner<'_> {
 
     fn node(&mut self, spot: &Spot, siblings: &[Spot]) -> Planned {
         self.nodes += 1;
-        if self.nodes > MAX_NODES || spot.path.steps.len() > MAX_NESTING {
+        if self.nodes > MAX_NODES || self.is_over_budget() || spot.path.steps.len() > MAX_NESTING {
             return Err(format!("takes `{}`, which has too many parts to build", spot.name));
         }
         let ty = self.program.types[spot.ty].clone();
@@ -293,7 +310,7 @@ impl Planner<'_> {
             SourceType::Sequence(sequence) => self.or_hidden(spot, |it| it.sequence(spot, sequence)),
             SourceType::Choice(choice) => self.choice(spot, choice),
             SourceType::Struct { name, fields, .. } if self.is_rust && !fields.is_empty() => {
-                self.rust_struct(spot, &name, fields)
+                self.rust_struct(spot, &name, &fields)
             }
             _ if self.is_rust && contract::is_unit(&ty) => Ok(Node::Unit),
             SourceType::Array { length: Some(0), .. } if self.is_rust => {

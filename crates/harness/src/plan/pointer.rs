@@ -6,7 +6,7 @@ use serde_json::Value;
 use subject::Guess;
 
 use super::naming::{Sibling, evident_length};
-use super::{Count, Items, Length, Node, Planned, Planner, Spot, Target, describe};
+use super::{Count, Items, Length, MAX_DEPTH, Node, Planned, Planner, Spot, Target, describe};
 use crate::path::{Path, Root, Step};
 
 /// An extent that cannot exceed this is searched in full.
@@ -17,7 +17,6 @@ pub(super) const GUESSED_CAPACITY: i128 = 32;
 pub(super) const HEADROOM: i128 = 16;
 /// An array of large items is cut to about this many numbers.
 pub(super) const CELL_BUDGET: i128 = 16_384;
-const MAX_DEPTH: usize = 4;
 
 struct Extent {
     /// `None` for a string.
@@ -33,6 +32,9 @@ impl<'a> Planner<'a> {
             return Ok(Node::Nothing);
         }
         let Some((ty, size)) = self.item_type(spot, pointee) else { return self.unbuildable(spot, pointee) };
+        if self.pointees.len() >= self.depth && !self.statements.follows(&spot.path) {
+            return Ok(self.empty_object(spot, format!("requires \\valid({});", spot.name)));
+        }
         let extent = match self.stated_extent(spot, size)? {
             Some(extent) => extent,
             None => self.guessed_extent(spot, siblings, ty),
@@ -90,17 +92,15 @@ impl<'a> Planner<'a> {
             )),
             SourceType::Array { .. } => Err(format!("takes `{name}`, an array whose rows have no fixed length")),
             ty if is_parameter => Err(format!("takes `{name}`, a pointer to the incomplete type {}", describe(ty))),
-            // An empty object, so that a fault on following the pointer is known to rest on this guess.
-            _ => {
-                let target = Target { allocation: self.allocation(spot), writable: false, first_cell: self.next_cell };
-                let clause = format!("requires \\valid((char *) {name} + (0 .. n - 1));");
-                self.guess(spot, format!("nothing is read through `{name}`"), clause, target.allocation);
-                Ok(Node::Pointer(
-                    Items { item: Box::new(Node::Nothing), size: 0, capacity: 0, count: Count::Full },
-                    target,
-                ))
-            }
+            _ => Ok(self.empty_object(spot, format!("requires \\valid((char *) {name} + (0 .. n - 1));"))),
         }
+    }
+
+    /// Not null, so that a fault on following the pointer is known to rest on this guess.
+    fn empty_object(&mut self, spot: &Spot, clause: String) -> Node {
+        let target = Target { allocation: self.allocation(spot), writable: false, first_cell: self.next_cell };
+        self.guess(spot, format!("nothing is read through `{}`", spot.name), clause, target.allocation);
+        Node::Pointer(Items { item: Box::new(Node::Nothing), size: 0, capacity: 0, count: Count::Full }, target)
     }
 
     fn guess(&mut self, spot: &Spot, statement: String, clause: String, allocation: Loc) {

@@ -122,15 +122,8 @@ impl Planner<'_> {
     }
 
     /// A struct, with what the standard library's types promise of their private fields.
-    pub(super) fn rust_struct(&mut self, spot: &Spot, name: &str, mut fields: Vec<Field>) -> Planned {
-        let has = |wanted: &str| fields.iter().any(|field| field.name == wanted);
-        let left_zero: &[&str] = match bare(name) {
-            "RefCell" => &["borrow"],
-            "Mutex" | "RwLock" if has("poison") => &["inner", "poison"],
-            _ => &[],
-        };
-        fields.retain(|field| !left_zero.contains(&field.name.as_str()));
-        let mut node = self.record(spot, &fields)?;
+    pub(super) fn rust_struct(&mut self, spot: &Spot, name: &str, fields: &[Field]) -> Planned {
+        let mut node = self.record(spot, fields)?;
         let invalid = match bare(name) {
             name if name.starts_with("NonZero") && name.ends_with("Inner") => IntRange::point(0),
             "Nanoseconds" if self.size(spot.ty) == Some(4) => IntRange { low: 1_000_000_000, high: u32::MAX.into() },

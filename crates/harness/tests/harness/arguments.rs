@@ -10,7 +10,7 @@ use crate::support::*;
 
 #[test]
 fn values_arrive_and_return_unchanged() {
-    let c = C::new(
+    let c = Code::c(
         r#"
         struct small { float x, y, z; };
         struct large { double m[2][2]; _Bool on; struct { short id; }; union { char c; long wide; unsigned long other; } u; };
@@ -77,7 +77,7 @@ int precise(long double x) { return x > 0; }
 
 #[test]
 fn pointers_have_their_extents_and_effects() {
-    let c = C::new(POINTERS);
+    let c = Code::c(POINTERS);
     let rows =
         "requires \\valid(m + (0 .. r - 1)); requires \\forall integer k; 0 <= k < r ==> \\valid(m[k] + (0 .. c - 1));";
     let list = json!({"list": {"value": 1, "next": {"value": 2, "next": null}}});
@@ -123,7 +123,7 @@ fn capacity(subject: &Subject, name: &str) -> usize {
 
 #[test]
 fn long_arrays_are_cut_with_a_note() {
-    let c = C::new(POINTERS);
+    let c = Code::c(POINTERS);
     let valid = "requires \\valid_read(x + (0 .. n - 1)) && \\valid(&y[0 .. n - 1]);";
     for (spec, items, range, is_cut) in [
         (format!("{valid} requires 1 <= n <= 1024;"), 1024, "n: 1..1024", false),
@@ -151,7 +151,7 @@ fn long_arrays_are_cut_with_a_note() {
 
 #[test]
 fn a_guess_is_stated_and_settled_by_its_clause() {
-    let c = C::new(POINTERS);
+    let c = Code::c(POINTERS);
     for (name, statements) in [
         ("axpy", &["`x` points to `n` elements", "`y` points to `n` elements"][..]),
         ("order", &["`out` points to one element"]),
@@ -176,7 +176,7 @@ fn a_guess_is_stated_and_settled_by_its_clause() {
 
 #[test]
 fn what_cannot_be_built_is_skipped_with_its_reason() {
-    let c = C::new(POINTERS);
+    let c = Code::c(POINTERS);
     for (name, spec, words) in [
         ("callback", "", "takes a function pointer, `f`"),
         ("through", "", "takes a function pointer, `h->apply`"),

@@ -141,7 +141,7 @@ fn an_empty_range_is_an_error_at_its_clause() {
 #[test]
 fn items_are_bounded_only_where_the_quantifier_covers_them() {
     let c =
-        C::new("struct p { int x; float w[2]; }; void f(int *a, int n, int m, signed char g[2][2], struct p *s) {}");
+        Code::c("struct p { int x; float w[2]; }; void f(int *a, int n, int m, signed char g[2][2], struct p *s) {}");
     let all = "-2147483648..2147483647";
     for (condition, expected) in [
         ("\\forall integer k; 0 <= k < n ==> -1 <= a[k] <= 1", ["a[0]: -1..1".into(), "a[2]: -1..1".to_owned()]),

@@ -126,7 +126,7 @@ int body(int n) {
 
 #[test]
 fn contracts_see_the_program() {
-    let c = C::new(PROGRAM);
+    let c = Code::c(PROGRAM);
     let ring = json!({"r": {"data": [7, 8], "n": 2, "last": {"a": 0, "b": 1}, "flag": 7}});
     let (list, empty) = (json!({"a": [1, 5], "n": 2}), json!({"a": [], "n": 0}));
     for (name, input, truth) in [

@@ -4,5 +4,8 @@ mod arguments;
 mod bounds;
 mod clauses;
 mod expressions;
+mod pointers;
+mod rust;
+mod sequences;
 mod support;
 mod syntax;

@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use contract::{Binding, Contract, Scope, Source};
 use exec::{Executor, Interpreter, Jit, Outcome, Probing, Stop};
+use front::{Environment, Options};
 use ir::{Builder, Exit, Parameter, Passing, Program, Prototype, Signature, SourceType, Type, TypeId};
+use rand::Rng;
+use rand::seq::IndexedRandom;
 use seamline_harness::{Refusal, Request};
 use serde_json::{Value, json};
 use subject::Subject;
@@ -88,8 +91,8 @@ pub fn compiled(subject: &Subject) -> Jit {
     Jit::compile(Arc::new(program), subject.entry, subject.word_count, Probing::Path).unwrap()
 }
 
-/// A C file, as each installed clang compiles it.
-pub struct C {
+/// A C file as each installed clang compiles it, or a Rust file.
+pub struct Code {
     projects: Vec<front::Project>,
     _folder: tempfile::TempDir,
 }
@@ -101,34 +104,51 @@ pub struct Run {
     /// The result and the effects, if it returned.
     pub outputs: Value,
     pub words: Vec<u64>,
+    /// The input of each call that was begun, as a report shows it.
+    pub calls: Vec<Value>,
 }
 
-impl C {
-    pub fn new(text: &str) -> C {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("subject.c");
-        std::fs::write(&path, text).unwrap();
-        let request = front::Request { paths: vec![path], compiler_flags: Vec::new() };
-        let load = |compiler: front::Compiler| {
-            let environment = front::Environment { clang: Some(compiler.path), cache: None };
-            front::Project::load_in(&environment, &request, &|_, _| {}).unwrap()
-        };
-        let projects: Vec<_> = front::compilers().into_iter().map(load).collect();
-        assert!(!projects.is_empty(), "these tests need clang");
-        C { projects, _folder: folder }
+impl Code {
+    pub fn c(text: &str) -> Code {
+        let with = |clang: front::Compiler| Environment { clang: Some(clang.path), ..Environment::default() };
+        Code::load("subject.c", text, front::compilers().into_iter().map(with).collect())
     }
 
-    fn subjects(&self, name: &str, spec: &str, given: Option<&Value>) -> Vec<Result<Subject, Refusal>> {
+    pub fn rust(text: &str) -> Code {
+        Code::load("subject.rs", text, vec![Environment::default()])
+    }
+
+    fn load(name: &str, text: &str, environments: Vec<Environment>) -> Code {
+        assert!(!environments.is_empty(), "these tests need clang");
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        let request = front::Request { paths: vec![path], ..front::Request::default() };
+        let load = |environment| front::Project::load_in(environment, &request, &|_, _| {}).unwrap();
+        Code { projects: environments.iter().map(load).collect(), _folder: folder }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.projects[0].functions().iter().map(|function| function.name.as_str())
+    }
+
+    fn subjects(&self, name: &str, spec: &str, options: Options) -> Vec<Result<Subject, Refusal>> {
         let subject = |project: &front::Project| {
-            let function = project.functions().iter().find(|function| function.name == name).unwrap();
-            project.subject(function, &[Source::labelled("--spec", spec)], given)
+            let function = project.functions().iter().find(|function| function.name == name);
+            let specs = &[Source::labelled("--spec", spec)];
+            project.subject_with(function.unwrap_or_else(|| panic!("no `{name}`")), Options { specs, ..options })
         };
         self.projects.iter().map(subject).collect()
     }
 
+    /// The subject that searches sequences of up to so many calls.
+    pub fn sequence(&self, name: &str, spec: &str, most: usize) -> Subject {
+        self.subjects(name, spec, Options { earlier_calls: most - 1, ..Options::default() }).remove(0).unwrap()
+    }
+
     /// The subject, whose inputs every compiler must agree on.
     pub fn try_subject(&self, name: &str, spec: &str) -> Result<Subject, Refusal> {
-        let mut subjects = self.subjects(name, spec, None);
+        let mut subjects = self.subjects(name, spec, Options::default());
         let inputs =
             |subject: &Result<Subject, Refusal>| subject.as_ref().ok().map(|s| (s.cells.clone(), s.inputs.clone()));
         assert!(subjects.iter().all(|subject| inputs(subject) == inputs(&subjects[0])), "{name}: {spec}");
@@ -141,10 +161,14 @@ impl C {
 
     /// One execution, on which every compiler and both executors must agree.
     pub fn run(&self, name: &str, spec: &str, input: Value) -> Run {
+        self.run_after(name, spec, &[], input)
+    }
+
+    pub fn run_after(&self, name: &str, spec: &str, earlier: &[Value], input: Value) -> Run {
         let mut runs = Vec::new();
-        for subject in self.subjects(name, spec, Some(&input)) {
+        for subject in self.subjects(name, spec, Options { given: Some(&input), earlier, ..Options::default() }) {
             let subject = subject.unwrap_or_else(|refusal| panic!("{name}: {spec}: {refusal:?}"));
-            let cells = subject.input_from_json(&input, &[]).unwrap();
+            let cells = subject.input_from_json(&input, earlier).unwrap();
             let program = Arc::new(subject.program.clone());
             let mut jit = Jit::compile(program, subject.entry, subject.word_count, Probing::Path).unwrap();
             runs.push(run(&subject, &mut jit, &cells));
@@ -170,7 +194,31 @@ pub fn run(subject: &Subject, executor: &mut dyn Executor, cells: &[u64]) -> Run
             outputs[name] = shape.to_json(words, cells, words);
         }
     }
-    Run { outcome, stop: executor.stop(), outputs, words: words.to_vec() }
+    let mut calls = subject.earlier_to_json(cells, words);
+    calls.push(subject.input_to_json(cells, words));
+    Run { outcome, stop: executor.stop(), outputs, words: words.to_vec(), calls }
+}
+
+/// Cells within their bounds.
+pub fn sample(subject: &Subject, rng: &mut impl Rng) -> Vec<u64> {
+    let draw = |cell: &subject::Cell| {
+        let (scalar, ty) = (cell.scalar, cell.scalar.ty());
+        match cell.choices.choose(rng) {
+            Some(&choice) => choice,
+            None if rng.random_bool(0.2) => {
+                if rng.random() {
+                    cell.low
+                } else {
+                    cell.high
+                }
+            }
+            None if scalar.is_float() => ty
+                .float_bits(rng.random_range(scalar.number(cell.low).max(-1e3)..=scalar.number(cell.high).min(1e3)))
+                as u64,
+            None => (rng.random_range(scalar.integer(cell.low)..=scalar.integer(cell.high)) as u128 & ty.mask()) as u64,
+        }
+    };
+    subject.cells.iter().map(draw).collect()
 }
 
 /// The bounds of each input, as `name: low..high`.
