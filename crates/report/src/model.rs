@@ -66,6 +66,12 @@ pub struct Finding {
     pub place: Place,
     pub message: String,
     pub input: Value,
+    /// The inputs of the calls before, in a sequence.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Value>,
+    /// The keys of `input` that are values from the outside world.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outside: Vec<String>,
     #[serde(flatten)]
     pub jump: Option<Jump>,
     /// For a hang: whether the state provably repeats.

@@ -74,6 +74,10 @@ fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     let mut details = Vec::new();
     let callers = finding.callers.iter().take(MOST_CALLERS);
     details.extend(callers.map(|caller| ("called from", format!("{}:{}", caller.file, caller.line))));
+    details.extend(finding.earlier.iter().take(MOST_ITEMS).map(|call| ("earlier", assignments(call))));
+    if finding.earlier.len() > MOST_ITEMS {
+        details.push(("earlier", format!("{} more calls", finding.earlier.len() - MOST_ITEMS)));
+    }
     if let Some(jump) = &finding.jump {
         let inputs = [&finding.input, &jump.neighbor].map(assignments);
         let width = inputs.iter().map(String::len).max().filter(|&width| width <= MOST_PADDED).unwrap_or(0);
@@ -85,6 +89,12 @@ fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     } else {
         let result = finding.result.iter().map(|result| format!("  gives {}", show(result)));
         details.push(("input", std::iter::once(assignments(&finding.input)).chain(result).collect()));
+    }
+    if !finding.outside.is_empty() {
+        details.push((
+            "note",
+            format!("this depends on values from outside the code: `{}`", finding.outside.join("`, `")),
+        ));
     }
     details.extend(finding.help.iter().map(|help| ("help", help.clone())));
     details.push(("replay", finding.replay.clone()));

@@ -20,7 +20,7 @@ use crate::replay::Replay;
 pub enum Task {
     Check(Limits),
     Seams(Limits),
-    Run { input: Value, neighbor: Option<Value> },
+    Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
 }
 
 const DEFAULT_TIME: Duration = Duration::from_secs(2);
@@ -50,8 +50,8 @@ impl Analysis<'_> {
         match task {
             Task::Check(_) => self.check(&mut session),
             Task::Seams(_) => self.seams(&mut session),
-            Task::Run { input, neighbor } => {
-                self.run(&mut session, input, neighbor.as_ref()).map_err(Refusal::Invalid)?
+            Task::Run { input, neighbor, earlier } => {
+                self.run(&mut session, input, neighbor.as_ref(), earlier).map_err(Refusal::Invalid)?
             }
         }
         self.entry.findings.sort_by(report::Finding::by_rank);
@@ -87,11 +87,17 @@ impl Analysis<'_> {
         self.entry.findings.extend(seams.jumps.iter().map(|jump| of_jump(self.subject, jump, &self.replay)));
     }
 
-    fn run(&mut self, session: &mut Session, input: &Value, neighbor: Option<&Value>) -> Result<(), Diagnostic> {
-        let point = self.run_one(session, input)?;
+    fn run(
+        &mut self,
+        session: &mut Session,
+        input: &Value,
+        neighbor: Option<&Value>,
+        earlier: &[Value],
+    ) -> Result<(), Diagnostic> {
+        let point = self.run_one(session, input, earlier)?;
         if let Some(neighbor) = neighbor {
             let execution = self.entry.execution.take();
-            let other = self.run_one(session, neighbor)?;
+            let other = self.run_one(session, neighbor, earlier)?;
             self.entry.execution = execution;
             let jump = seams::judge_pair(session, &point, &other).map_err(|seams::NotNeighbours| {
                 Diagnostic::new("--neighbor is not next to --input")
@@ -102,9 +108,9 @@ impl Analysis<'_> {
         Ok(())
     }
 
-    fn run_one(&mut self, session: &mut Session, input: &Value) -> Result<Point, Diagnostic> {
+    fn run_one(&mut self, session: &mut Session, input: &Value, earlier: &[Value]) -> Result<Point, Diagnostic> {
         let subject = self.subject;
-        let point = subject.input_from_json(input)?;
+        let point = subject.input_from_json(input, earlier)?;
         let Ok((outcome, failure)) = session.replay(&point) else { return Ok(point) };
         let words = session.last().words();
         if outcome == Outcome::Rejected {
@@ -115,7 +121,7 @@ impl Analysis<'_> {
                 ..error.help("choose another input, or widen the clause")
             });
         }
-        subject.check_list_lengths(input, words)?;
+        subject.check_list_lengths(input, earlier, words)?;
         let returned = outcome == Outcome::Returned
             || outcome == Outcome::Faulted && session.last().stop().phase == ir::Phase::Verdict;
         let to_json = |shape: &subject::Shape| shape.to_json(words, &point, words);
@@ -155,7 +161,12 @@ impl Analysis<'_> {
             }
             _ if has_result || self.entry.execution.is_some() => return Ok(()),
             (_, Some(stop), _) => reason(stop),
-            _ if tally.faulted > 0 => "failed on every input tried, as `seamline check` shows".to_owned(),
+            _ if let Some(fault) = &tally.first_fault => {
+                match subject.guesses.iter().find(|guess| Some(guess.allocation) == fault.allocation) {
+                    Some(guess) => format!("needs the real extent of `{}`, as in `{}`", guess.parameter, guess.clause),
+                    None => "failed on every input tried, as `seamline check` shows".to_owned(),
+                }
+            }
             _ if tally.out_of_steps > 0 => "never ended within the budget".to_owned(),
             (.., Some(stop)) => format!("has a `requires`, at {}, that no input was found to satisfy", at(stop)),
             _ => "was out of budget before its first run".to_owned(),

@@ -47,6 +47,9 @@ pub enum Verb {
         /// An adjacent input: tells whether the output jumps between the two
         #[arg(long, value_name = "JSON", value_parser = json_object)]
         neighbor: Option<Value>,
+        /// The inputs of the calls before, as a list
+        #[arg(long, value_name = "JSON", value_parser = json_list, default_value = "[]")]
+        earlier: Calls,
     },
     /// Say which compilers and solvers were found, and how to get the rest
     Doctor {
@@ -97,6 +100,10 @@ pub struct Limits {
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_CALLS as u64))]
     pub calls: Option<usize>,
 }
+
+/// The inputs of some calls. clap would take a plain `Vec` for a repeated option.
+#[derive(Clone)]
+pub struct Calls(pub Vec<Value>);
 
 pub const MOST_CALLS: usize = 1000;
 
@@ -153,6 +160,12 @@ fn seconds(text: &str) -> Result<Duration, String> {
 pub fn to_duration(seconds: f64) -> Result<Duration, String> {
     let seconds = Some(seconds).filter(|seconds| (f64::MIN_POSITIVE..1e9).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a positive number of seconds, such as 0.5".to_owned())
+}
+
+fn json_list(text: &str) -> Result<Calls, String> {
+    let hint = r#"write a list of inputs, such as '[{"x": 1}, {"x": 2}]'"#;
+    let calls: Vec<Value> = serde_json::from_str(text).map_err(|error| format!("{error}; {hint}"))?;
+    if calls.len() < MOST_CALLS { Ok(Calls(calls)) } else { Err(format!("give fewer than {MOST_CALLS} calls")) }
 }
 
 fn json_object(text: &str) -> Result<Value, String> {

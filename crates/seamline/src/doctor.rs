@@ -17,13 +17,29 @@ struct Tool {
 }
 
 pub fn examine(format: Format) -> Result<u8, Diagnostic> {
-    let compilers = front::compilers().into_iter().map(|clang| (clang.path.display().to_string(), clang.version));
+    let listed = |compilers: Vec<front::Compiler>| {
+        compilers.into_iter().map(|one| (one.path.display().to_string(), one.version)).collect()
+    };
+    let rust = front::rust_compilers();
+    let rust_tool = |name: &str| rust.iter().filter(|tool| tool.version.starts_with(name)).cloned().collect();
     let tools = [
         Tool {
             name: "clang",
             purpose: "compiles C",
-            found: compilers.collect(),
+            found: listed(front::compilers()),
             install: "sudo apt-get install clang, or name one in SEAMLINE_CLANG",
+        },
+        Tool {
+            name: "rustc",
+            purpose: "compiles Rust",
+            found: listed(rust_tool("rustc")),
+            install: "install Rust with rustup",
+        },
+        Tool {
+            name: "cargo",
+            purpose: "builds crates",
+            found: listed(rust_tool("cargo")),
+            install: "install Rust with rustup",
         },
         Tool {
             name: "z3",
@@ -43,7 +59,7 @@ pub fn examine(format: Format) -> Result<u8, Diagnostic> {
             format!("{}cache: {cache}\n", tools.iter().map(to_text).collect::<String>())
         }
     })?;
-    Ok(if tools[0].found.is_empty() { COULD_NOT_RUN } else { 0 })
+    Ok(if tools[..2].iter().all(|compiler| compiler.found.is_empty()) { COULD_NOT_RUN } else { 0 })
 }
 
 fn on_path(program: &str) -> Vec<(String, String)> {

@@ -6,12 +6,14 @@ use ir::{Diagnostic, FaultKind, Loc, Position};
 use report::{Finding, Level, Note, Place, figure};
 use seams::Jump;
 use search::Failure;
+use serde_json::Value;
 use subject::Subject;
 
 use crate::replay::Replay;
 
 pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Finding {
     let input = subject.input_to_json(&failure.input, &failure.words);
+    let earlier = subject.earlier_to_json(&failure.input, &failure.words);
     let result = subject.result.as_ref().filter(|_| failure.has_outputs);
     let help = match (failure.guess, failure.kind) {
         (Some(guess), _) => {
@@ -32,7 +34,9 @@ pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Find
         level: level(failure.is_error),
         place: place_of(subject, failure.at),
         message: failure.message.clone(),
-        replay: replay.command(&input, None),
+        replay: replay.command(&input, None, &earlier),
+        outside: outside(subject, &input),
+        earlier,
         input,
         jump: None,
         repeats: (failure.kind == FaultKind::Hang).then_some(failure.is_error),
@@ -44,20 +48,29 @@ pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Find
 
 pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
     let [input, neighbor] = [0, 1].map(|side| subject.input_to_json(&jump.inputs[side], &jump.words[side]));
+    let earlier = subject.earlier_to_json(&jump.inputs[0], &jump.words[0]);
     let what = match jump.output.name.as_str() {
         "result" => format!("`{}`", subject.name),
         output => format!("in `{}`, `{output}`", subject.name),
     };
     let mut leaves = subject.inputs.iter().flat_map(|(name, shape)| shape.leaves(name));
-    let axis =
-        leaves.find(|leaf| leaf.index == jump.cell).map_or(String::new(), |leaf| format!(" along `{}`", leaf.name));
+    // In a sequence, the cell is the last call's.
+    let plain = |name: String| match name.split_once("].") {
+        Some((list, own)) if subject.calls.is_some() && list.starts_with("calls[") => own.to_owned(),
+        _ => name,
+    };
+    let axis = leaves
+        .find(|leaf| leaf.index == jump.cell)
+        .map_or(String::new(), |leaf| format!(" along `{}`", plain(leaf.name)));
     let breach = if subject.continuity.required { ", but must be continuous" } else { "" };
     Finding {
         kind: FaultKind::Jump.name().to_owned(),
         level: level(subject.continuity.required),
         place: place_of(subject, jump.at),
         message: format!("{what} jumps by {}{axis}{breach}", figure(jump.size)),
-        replay: replay.command(&input, Some(&neighbor)),
+        replay: replay.command(&input, Some(&neighbor), &earlier),
+        outside: outside(subject, &input),
+        earlier,
         input,
         jump: Some(report::Jump {
             neighbor,
@@ -71,6 +84,13 @@ pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
         callers: Vec::new(),
         help: None,
     }
+}
+
+/// The values from the outside world that a run on this input read.
+fn outside(subject: &Subject, input: &Value) -> Vec<String> {
+    let was_read =
+        |name: &&String| input.get(name).is_some_and(|value| value.as_array().is_none_or(|list| !list.is_empty()));
+    subject.outside.iter().map(|&index| &subject.inputs[index].0).filter(was_read).cloned().collect()
 }
 
 pub fn note(diagnostic: &Diagnostic) -> Note {

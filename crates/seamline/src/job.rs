@@ -25,7 +25,10 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// The report, and the errors that kept a part of the job from being done.
     pub fn run(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.settings.arguments.jobs.map_or(0, usize::from));
+        // Threads beyond the cores only share them, and thousands would bring the machine to a halt.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.settings.arguments.jobs.map_or(cores, |jobs| jobs.get().min(2 * cores));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         let pool = pool.stack_size(exec::STACK_BYTES).build();
         let pool =
             pool.map_err(|error| Diagnostic::new(format!("cannot start threads: {error}")).help("try a smaller -j"))?;
@@ -83,7 +86,7 @@ impl Job<'_> {
                     *limits = self.settings.limits(function, *limits);
                     options.earlier_calls = limits.calls.map_or(0, |calls| calls - 1);
                 }
-                (_, Task::Run { input, .. }) => options.given = Some(input),
+                (_, Task::Run { input, earlier, .. }) => (options.given, options.earlier) = (Some(input), earlier),
                 _ => {}
             }
             let subject = project.subject_with(function, options)?;

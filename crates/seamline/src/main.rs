@@ -34,7 +34,9 @@ fn main() -> ExitCode {
         Verb::Doctor { format } => doctor::examine(format),
         Verb::Check { subjects, limits } => work(&subjects, Task::Check(limits)),
         Verb::Seams { subjects, limits } => work(&subjects, Task::Seams(limits)),
-        Verb::Run { subjects, input, neighbor } => work(&subjects, Task::Run { input, neighbor }),
+        Verb::Run { subjects, input, neighbor, earlier } => {
+            work(&subjects, Task::Run { input, neighbor, earlier: earlier.0 })
+        }
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         complain(&error);

@@ -11,7 +11,7 @@ pub struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    pub fn command(&self, input: &Value, neighbor: Option<&Value>) -> String {
+    pub fn command(&self, input: &Value, neighbor: Option<&Value>, earlier: &[Value]) -> String {
         let Subjects { paths, config, spec, range, compiler_flags, .. } = self.subjects;
         let mut words = vec!["seamline".to_owned(), "run".to_owned()];
         words.extend(paths.iter().map(|path| path.to_string_lossy().into_owned()));
@@ -20,6 +20,9 @@ impl Replay<'_> {
         option("-f", self.pattern.clone());
         range.iter().for_each(|range| option("--range", range.as_written.clone()));
         spec.iter().for_each(|spec| option("--spec", spec.clone()));
+        if !earlier.is_empty() {
+            option("--earlier", Value::from(earlier).to_string());
+        }
         option("--input", input.to_string());
         neighbor.into_iter().for_each(|neighbor| option("--neighbor", neighbor.to_string()));
         if !compiler_flags.is_empty() {

@@ -32,6 +32,12 @@ impl Settings<'_> {
         Request {
             paths: paths.to_vec(),
             compiler_flags: [&self.config.flags[..], &self.arguments.compiler_flags].concat(),
+            instances: self
+                .wanted()
+                .into_iter()
+                .map(|pattern| pattern.text)
+                .filter(|text| text.contains('<'))
+                .collect(),
         }
     }
 

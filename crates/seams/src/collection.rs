@@ -88,8 +88,10 @@ impl Collection {
         let axis = space.domains[boundary.cell].scalar;
         let gaps = self.outputs.gaps(session.subject, axis, &lower.point, [&lower.words, &higher.words]);
         // A step in the length of an array is a change of more than one value.
-        let is_one_step =
-            || space.free_cells(&lower.point, &lower.words) == space.free_cells(&higher.point, &higher.words);
+        let is_one_step = || {
+            let axes = space.axes(&lower.point, &lower.words);
+            axes.contains(&boundary.cell) && axes == space.axes(&higher.point, &higher.words)
+        };
         Ok((gaps.is_empty() || is_one_step()).then_some((shores, gaps)))
     }
 

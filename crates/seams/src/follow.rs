@@ -85,8 +85,9 @@ fn simplify(
     let mut least = NEARLY * best.size;
     shrink(session, start.point, &cells, &mut |session, point| {
         let mut near = point.clone();
-        near[best.cell] = best.inputs[0][best.cell];
-        let Some(boundary) = slide(session, &near, best.cell, decision)? else { return Ok(false) };
+        let axis = space.same_axis(best.cell, &best.inputs[0], point);
+        near[axis] = best.inputs[0][best.cell];
+        let Some(boundary) = slide(session, &near, axis, decision)? else { return Ok(false) };
         let Some((shores, gaps)) = collection.gaps(session, &boundary)? else { return Ok(false) };
         // A jump that merely grows with an input that has no range is as telling at 1 as at 1000.
         let was_far_out = |&cell: &usize| {
@@ -99,7 +100,7 @@ fn simplify(
         if boundary.decision(session)?.map(|now| now.probe) != Some(decision.probe) {
             return Ok(false);
         }
-        let judged = collection.judged(session, &shores, best.cell, Some(decision), gap)?;
+        let judged = collection.judged(session, &shores, axis, Some(decision), gap)?;
         let Some(jump) = judged.filter(|jump| jump.size >= least || jump.relative_size >= best.relative_size / 2.0)
         else {
             return Ok(false);

@@ -83,7 +83,7 @@ pub fn rounding(output: Scalar, axis: Scalar, magnitude: f64) -> f64 {
 fn words_in_use(subject: &Subject, point: &[u64], words: &[u64]) -> Vec<bool> {
     let mut in_use = vec![false; words.len()];
     for shape in subject.result.iter().chain(subject.effects.iter().map(|(_, shape)| shape)) {
-        shape.for_each_leaf(point, words, &mut |word, _| in_use[word] = true);
+        shape.for_each_output(point, words, &mut |word, _| in_use[word] = true);
     }
     in_use
 }

@@ -32,6 +32,9 @@ pub fn judge(
     }
     // Without a decision, the step is the arithmetic's own rounding, however large cancellation has made it.
     let Some(decision) = decision else { return Ok(None) };
+    if is_unwritten(session, shores, output)? {
+        return Ok(None);
+    }
     let space = session.space();
     let domain = &space.domains[cell];
     let mut others = space.free_cells(&shores[0].point, &shores[0].words);
@@ -64,6 +67,21 @@ pub fn judge(
         }
     }
     Ok((!is_misplaced_by_rounding(session, &sides, decision)?).then_some(gap.size / magnitude))
+}
+
+/// An output parameter that one side leaves alone, as on returning an error code, has no value there to jump from.
+fn is_unwritten(session: &mut Session, shores: &[Shore; 2], output: &Leaf) -> Result<bool, Spent> {
+    let Some(&(cell, word)) = session.subject.output_only.iter().find(|(_, word)| *word == output.index) else {
+        return Ok(false);
+    };
+    for shore in shores.iter().filter(|shore| shore.words[word] == shore.point[cell]) {
+        let mut marked = shore.point.clone();
+        marked[cell] ^= 1;
+        if session.run(&marked)? == Outcome::Returned && session.last().words()[word] == marked[cell] {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Where paths are only a few steps wide, the changes on one path say little, so this looks across them. Three large ones

@@ -33,7 +33,7 @@ pub fn survey(session: &mut Session, collection: &mut Collection, seeds: &[Seed]
     let Some(first) = usable.first() else { return Ok(()) };
     let space = session.space();
     if space.domains.iter().filter(|domain| !domain.is_fixed()).count() == 1 {
-        return survey.the_only_line(session, Line { base: first.point.clone(), cell: first.cells[0] });
+        return survey.the_only_line(session, Line { base: first.point.clone(), cell: first.axes[0] });
     }
     let (mut quiet, mut unvisited) = (0, usable.iter());
     while quiet < QUIET_BATCHES {
@@ -70,10 +70,11 @@ struct Survey<'a> {
 impl Survey<'_> {
     fn axes(&self, session: &Session, seed: &Seed) -> Vec<usize> {
         let space = session.space();
-        let is_axis = |&cell: &usize| {
-            space.domains[cell].is_numeric() && self.collection.outputs.vary_along(space.domains[cell].scalar)
-        };
-        seed.cells.iter().copied().filter(is_axis).collect()
+        seed.axes
+            .iter()
+            .copied()
+            .filter(|&cell| self.collection.outputs.vary_along(space.domains[cell].scalar))
+            .collect()
     }
 
     fn the_only_line(&mut self, session: &mut Session, line: Line) -> Result<(), Spent> {
@@ -113,7 +114,7 @@ impl Survey<'_> {
             space.mutate(&mut session.rng, &mut base, &seed.cells);
         }
         let axes = self.axes(session, seed);
-        let cell = axes[session.rng.random_range(0..axes.len())];
+        let cell = space.same_axis(axes[session.rng.random_range(0..axes.len())], &seed.point, &base);
         let (here, line) = (space.ordinal(&base, cell), Rc::new(Line { base, cell }));
         let intervals = self.scan(session, &line, vec![here], SAMPLES_PER_LINE)?;
         self.waiting.extend(intervals);

@@ -1,5 +1,7 @@
 //! Gathers inputs that take each decision and check each way: by sampling, then by steering at what sampling missed.
 
+use std::rc::Rc;
+
 use exec::{Executor, Outcome};
 use ir::{Phase, ProbeId, SecondaryMap};
 use rand::Rng as _;
@@ -22,7 +24,8 @@ pub struct Seed {
     pub point: Point,
     /// The cells that can vary and are in use.
     pub cells: Vec<usize>,
-    pub returned: bool,
+    /// Those of them along which to look for jumps.
+    pub axes: Vec<usize>,
 }
 
 /// Searches until nothing new turns up or the current share of the budget ends. The first seeds are those that put a
@@ -43,6 +46,7 @@ const STEERING_WORK: Work = 2_000_000;
 const FIRST_ADMISSION_WORK: Work = 20_000_000;
 const RUNS_PER_ATTEMPT: Work = 1_500;
 const MOST_OTHER_PATHS: usize = 256;
+const MOST_CELLS_KEPT: usize = 1 << 21;
 const MOST_REMEMBERED_PATHS: usize = 1 << 16;
 const MOST_STARTS: usize = 16;
 /// A space with no more inputs than this is traced whole, in place of a search.
@@ -67,7 +71,8 @@ struct Goal {
     gauge: Gauge,
     side: Side,
     distance: f64,
-    nearest: Point,
+    /// Shared, since one run is often the nearest for many goals and an input can be large.
+    nearest: Rc<Point>,
     attempts: u32,
 }
 
@@ -78,7 +83,7 @@ impl Explorer {
             for (gauge, sides) in Gauge::of(id, probe) {
                 for &side in sides {
                     watched[id].push(goals.len());
-                    goals.push(Goal { gauge, side, distance: f64::INFINITY, nearest: Vec::new(), attempts: 0 });
+                    goals.push(Goal { gauge, side, distance: f64::INFINITY, nearest: Rc::default(), attempts: 0 });
                 }
             }
         }
@@ -167,7 +172,7 @@ impl Explorer {
 
     fn attempt(&mut self, session: &mut Session, goal: usize) -> Result<(), Spent> {
         let Goal { gauge, side, attempts, ref nearest, .. } = self.goals[goal];
-        let mut start = nearest.clone();
+        let mut start = nearest.to_vec();
         self.goals[goal].attempts += 1;
         // The nearest input may sit in a local minimum, so two attempts in three start elsewhere.
         if let Some(&seed) = self.starts[gauge.probe].choose(&mut session.rng).filter(|_| attempts % 3 != 0) {
@@ -202,6 +207,7 @@ impl Explorer {
             return Ok(());
         }
         let (returned, mut is_new) = (outcome == Outcome::Returned, false);
+        let mut shared = None;
         for event in session.last().events() {
             self.watched[event.probe].retain(|&index| {
                 let goal = &mut self.goals[index];
@@ -214,7 +220,7 @@ impl Explorer {
                 is_new |= is_settled || (distance == 0.0 && goal.distance > 0.0);
                 if distance < goal.distance {
                     goal.distance = distance;
-                    goal.nearest.clone_from(point);
+                    goal.nearest = Rc::clone(shared.get_or_insert_with(|| Rc::new(point.clone())));
                 }
                 !is_settled
             });
@@ -223,8 +229,8 @@ impl Explorer {
         if !is_new && !is_new_path {
             return Ok(());
         }
-        let seed =
-            Seed { point: point.clone(), cells: session.space().free_cells(point, session.last().words()), returned };
+        let (space, words) = (session.space(), session.last().words());
+        let seed = Seed { point: point.clone(), cells: space.free_cells(point, words), axes: space.axes(point, words) };
         if is_new {
             for event in session.last().events().iter().filter(|event| event.occurrence == 0) {
                 let starts = &mut self.starts[event.probe];
@@ -235,7 +241,7 @@ impl Explorer {
             }
             self.seeds.push(seed);
             session.sight_thoroughly(point, outcome)?;
-        } else if self.other_paths.len() < MOST_OTHER_PATHS {
+        } else if self.other_paths.len() < MOST_OTHER_PATHS.min(MOST_CELLS_KEPT / (point.len() + 1)) {
             self.other_paths.push(seed);
         } else if let Some(slot) = self.other_paths.get_mut(session.rng.random_range(0..self.paths.len())) {
             *slot = seed;

@@ -10,6 +10,7 @@ mod domain;
 mod explore;
 mod failure;
 mod gauge;
+mod lists;
 mod nan;
 mod session;
 mod shrink;

@@ -81,7 +81,7 @@ impl Session<'_> {
 fn first_nan(subject: &Subject, point: &[u64], words: &[u64]) -> Option<(Scalar, u64)> {
     let mut found = None;
     for shape in subject.result.iter().chain(subject.effects.iter().map(|(_, shape)| shape)) {
-        shape.for_each_leaf(point, words, &mut |word, scalar| {
+        shape.for_each_output(point, words, &mut |word, scalar| {
             if scalar.is_float() && scalar.number(words[word]).is_nan() {
                 found.get_or_insert((scalar, words[word]));
             }

@@ -39,6 +39,7 @@ pub struct Tally {
     pub rejected: u64,
     pub faulted: u64,
     pub out_of_steps: u64,
+    pub first_fault: Option<Stop>,
     pub last_rejection: Option<Stop>,
     pub first_unsupported: Option<Stop>,
     pub first_exhausted: Option<Stop>,
@@ -65,7 +66,7 @@ impl<'a> Session<'a> {
             meter: Meter::new(budget),
             rng,
             tally: Tally::default(),
-            step_limit: FIRST_STEP_LIMIT,
+            step_limit: FIRST_STEP_LIMIT * call_count(subject).min(100),
             sightings: None,
             slow: SlowRuns::default(),
         })
@@ -99,7 +100,7 @@ impl<'a> Session<'a> {
 
     /// Runs an input, recording its path and the first and last events of each probe.
     pub fn trace(&mut self, point: &[u64]) -> Result<Outcome, Spent> {
-        self.trace_deep(point, EVENTS_PER_PROBE)
+        self.trace_deep(point, EVENTS_PER_PROBE.max(call_count(self.subject) as u32))
     }
 
     pub fn trace_deep(&mut self, point: &[u64], events_per_probe: u32) -> Result<Outcome, Spent> {
@@ -163,7 +164,12 @@ impl<'a> Session<'a> {
                     self.tally.last_rejection = Some(self.last().stop());
                 }
             }
-            Outcome::Faulted => self.tally.faulted += 1,
+            Outcome::Faulted => {
+                self.tally.faulted += 1;
+                if self.tally.first_fault.is_none() {
+                    self.tally.first_fault = Some(self.last().stop());
+                }
+            }
             Outcome::OutOfSteps => {
                 self.tally.out_of_steps += 1;
                 self.keep_slow_run(point);
@@ -211,4 +217,8 @@ impl<'a> Session<'a> {
         })?;
         Ok(self.program.blame(stack.into_iter().chain([self.subject.at])))
     }
+}
+
+fn call_count(subject: &Subject) -> u64 {
+    subject.calls.as_ref().map_or(1, |calls| calls.cells.len() as u64)
 }

@@ -18,6 +18,7 @@ pub fn shrink(session: &mut Session, point: Point, cells: &[usize], is_witness: 
     cells.sort_by_key(|&cell| space.domains[cell].scalar.is_float());
     for _ in 0..MOST_PASSES {
         let before = shrinker.point.clone();
+        shrinker.drop_items()?;
         for &cell in &cells {
             let group = space.tied_to(&shrinker.point, cell, &cells);
             if group.len() > 1 && group.iter().all(|&other| other >= cell) {
@@ -40,6 +41,27 @@ struct Shrinker<'a, 'b, 'c> {
 }
 
 impl Shrinker<'_, '_, '_> {
+    /// Takes runs of items out of each list that has its own length, long runs first.
+    fn drop_items(&mut self) -> Result<(), Spent> {
+        let space = self.session.space();
+        for (list, length) in space.lists.iter().filter_map(|list| Some((list, list.length?))) {
+            let mut run = list.used(&self.point).next_power_of_two();
+            while run > 0 {
+                let mut start = 0;
+                while start + run <= list.used(&self.point) && self.session.meter.work() < self.give_up_at {
+                    let (mut trial, rest) = (self.point.clone(), list.used(&self.point) - run);
+                    (start..rest).for_each(|item| space.copy_item(&mut trial, list, item + run, item));
+                    trial[length] = rest as u64;
+                    if !space.domains[length].contains(rest as Ordinal) || !self.keeps(trial)? {
+                        start += run;
+                    }
+                }
+                run /= 2;
+            }
+        }
+        Ok(())
+    }
+
     fn simplify(&mut self, domain: &Domain, group: &[usize]) -> Result<(), Spent> {
         let current = domain.ordinal(self.point[group[0]]);
         let mut candidates = vec![domain.clamp(0), domain.low, domain.high, -current];
@@ -51,6 +73,10 @@ impl Shrinker<'_, '_, '_> {
             candidates
                 .extend(exponents.filter_map(|exponent| decimal(domain, &format!("{}e{exponent}", value.signum()))));
             candidates.extend(roundings(domain, value));
+        } else {
+            // Failing values need not form one range, and bisection alone would then stay far out.
+            let powers = (4..64).map(|k| 1 << k).chain((2..19).map(|k| Ordinal::pow(10, k)));
+            candidates.extend(powers.flat_map(|power| [power - 1, power].map(|size| size * current.signum())));
         }
         candidates.retain(|&candidate| {
             domain.contains(candidate) && complexity(domain, candidate) < complexity(domain, current)
@@ -77,6 +103,10 @@ impl Shrinker<'_, '_, '_> {
     fn accepts(&mut self, group: &[usize], ordinal: Ordinal) -> Result<bool, Spent> {
         let mut trial = self.point.clone();
         self.session.space().set_all(&mut trial, group, ordinal);
+        self.keeps(trial)
+    }
+
+    fn keeps(&mut self, trial: Point) -> Result<bool, Spent> {
         let accepted = self.session.meter.work() < self.give_up_at && (self.is_witness)(self.session, &trial)?;
         if accepted {
             self.point = trial;

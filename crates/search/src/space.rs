@@ -5,8 +5,9 @@ use std::f64::consts::{E, FRAC_PI_2, FRAC_PI_4, PI, TAU};
 use ir::{Op, Type};
 use rand::Rng as _;
 use rand::seq::IndexedRandom;
-use subject::{Length, Shape, Subject};
+use subject::{Calls, Shape, Subject};
 
+use crate::lists::{List, lists};
 use crate::{Domain, Ordinal, Rng};
 
 /// One input: the bits of each cell.
@@ -15,8 +16,8 @@ pub type Point = Vec<u64>;
 pub struct Space {
     pub domains: Vec<Domain>,
     inputs: Vec<Shape>,
-    /// The cells of each array of numbers.
-    arrays: Vec<Vec<usize>>,
+    pub(crate) lists: Vec<List>,
+    calls: Option<Calls>,
     /// The numbers that the program mentions.
     constants: Vec<f64>,
 }
@@ -50,13 +51,11 @@ const SPECIAL: [f64; 14] =
 
 impl Space {
     pub fn new(subject: &Subject) -> Space {
-        let inputs: Vec<Shape> = subject.inputs.iter().map(|(_, shape)| shape.clone()).collect();
-        let mut arrays = Vec::new();
-        inputs.iter().for_each(|shape| collect_arrays(shape, &mut arrays));
         Space {
             domains: subject.cells.iter().map(Domain::new).collect(),
-            inputs,
-            arrays,
+            inputs: subject.inputs.iter().map(|(_, shape)| shape.clone()).collect(),
+            lists: lists(subject),
+            calls: subject.calls.clone(),
             constants: constants(subject),
         }
     }
@@ -72,9 +71,26 @@ impl Space {
     /// The cells that can vary and that an execution with these words used.
     pub fn free_cells(&self, point: &[u64], words: &[u64]) -> Vec<usize> {
         let mut cells = Vec::new();
-        self.inputs.iter().for_each(|shape| collect_cells(shape, point, words, &mut cells));
+        self.inputs.iter().for_each(|shape| shape.for_each_cell(point, words, &mut |cell| cells.push(cell)));
         cells.retain(|&cell| !self.domains[cell].is_fixed());
         cells
+    }
+
+    /// The free cells in which one step is a small change to one value of the input. In a sequence that is the last call's.
+    pub fn axes(&self, point: &[u64], words: &[u64]) -> Vec<usize> {
+        let mut cells = Vec::new();
+        self.inputs.iter().for_each(|shape| shape.for_each_leaf(point, words, &mut |cell, _| cells.push(cell)));
+        cells.retain(|&cell| !self.domains[cell].is_fixed() && self.domains[cell].is_numeric());
+        if let Some(calls) = self.calls.as_ref().filter(|calls| point[calls.count_cell] > 1) {
+            cells.retain(|cell| last_call(calls, point).contains(cell));
+        }
+        cells
+    }
+
+    /// The cell that is to `to` what `cell` is to `from`. They differ where the last call of a sequence has moved.
+    pub fn same_axis(&self, cell: usize, from: &[u64], to: &[u64]) -> usize {
+        let moved = |calls| Some(last_call(calls, to)[last_call(calls, from).iter().position(|&other| other == cell)?]);
+        self.calls.as_ref().and_then(moved).unwrap_or(cell)
     }
 
     /// Those of `cells` that hold the same value as `cell`, itself first. Moving them together keeps them equal.
@@ -123,16 +139,37 @@ impl Space {
         while point.len() > 1 && rng.random_bool(0.25) {
             self.copy_a_cell(rng, point);
         }
-        for array in &self.arrays {
-            match rng.random_range(0..10) {
-                0 | 1 => self.sort(point, array, false),
-                2 => self.sort(point, array, true),
-                3 => {
-                    let first = self.ordinal(point, array[0]);
-                    self.set_all(point, array, first)
+        for list in &self.lists {
+            for index in 0..list.width() {
+                match rng.random_range(0..10) {
+                    0 | 1 => self.sort(point, &list.column(index), false),
+                    2 => self.sort(point, &list.column(index), true),
+                    3 | 4 => {
+                        let first = self.ordinal(point, list.items[0][index]);
+                        self.set_all(point, &list.column(index), first)
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
+        }
+    }
+
+    /// Copies one item of a list to another, as far as its ranges allow.
+    pub(crate) fn copy_item(&self, point: &mut [u64], list: &List, from: usize, to: usize) {
+        for (&from, &to) in list.items[from].iter().zip(&list.items[to]) {
+            let domain = &self.domains[to];
+            point[to] = domain.bits(domain.clamp(domain.ordinal(point[from])));
+        }
+    }
+
+    /// Makes a list go on after one of its items with a repeat of the last one or few, as it takes to wind up a state.
+    fn repeat_items(&self, rng: &mut Rng, point: &mut Point) {
+        let Some(list) = self.lists.choose(rng) else { return };
+        let kept = rng.random_range(1..=list.used(point).max(1));
+        let period = rng.random_range(1..=kept.min(3));
+        (kept..list.items.len()).for_each(|item| self.copy_item(point, list, item - period, item));
+        if let Some(cell) = list.length {
+            self.set(point, cell, self.domains[cell].high);
         }
     }
 
@@ -146,6 +183,7 @@ impl Space {
                     let group = self.tied_to(point, cell, cells);
                     self.set_all(point, &group, self.draw(cell, rng));
                 }
+                2 if !self.lists.is_empty() => self.repeat_items(rng, point),
                 2..=4 => {
                     let reach = rng.random_range(0..=(domain.high - domain.low).clamp(1, 1 << 54).ilog2());
                     let steps: Ordinal = rng.random_range(1..=1 << reach);
@@ -220,33 +258,8 @@ fn pick<T: Copy>(options: &[T], rng: &mut Rng) -> T {
     options[rng.random_range(0..options.len())]
 }
 
-fn collect_cells(shape: &Shape, point: &[u64], words: &[u64], cells: &mut Vec<usize>) {
-    match shape {
-        Shape::Leaf(cell, _) => cells.push(*cell),
-        Shape::List { items, length } => {
-            if let Length::Cell(cell) = length {
-                cells.push(*cell);
-            }
-            let used = &items[..length.resolve(items.len(), point, words)];
-            used.iter().for_each(|item| collect_cells(item, point, words, cells));
-        }
-        Shape::Record(fields) => fields.iter().for_each(|(_, field)| collect_cells(field, point, words, cells)),
-        _ => {}
-    }
-}
-
-fn collect_arrays(shape: &Shape, arrays: &mut Vec<Vec<usize>>) {
-    match shape {
-        Shape::List { items, .. } => {
-            let leaf = |item: &Shape| if let Shape::Leaf(cell, _) = item { Some(*cell) } else { None };
-            match items.iter().map(leaf).collect::<Option<Vec<usize>>>() {
-                Some(cells) if cells.len() > 1 => arrays.push(cells),
-                _ => items.iter().for_each(|item| collect_arrays(item, arrays)),
-            }
-        }
-        Shape::Record(fields) => fields.iter().for_each(|(_, field)| collect_arrays(field, arrays)),
-        _ => {}
-    }
+fn last_call<'a>(calls: &'a Calls, point: &[u64]) -> &'a [usize] {
+    &calls.cells[(point[calls.count_cell] as usize).clamp(1, calls.cells.len()) - 1]
 }
 
 fn constants(subject: &Subject) -> Vec<f64> {

@@ -54,5 +54,5 @@ fn the_seed_alone_decides_the_report() {
         alone.iter().flat_map(findings).count() > 10
             && alone.iter().all(|function| function["runs"].as_u64() <= Some(20_000))
     );
-    assert_eq!(alone, report("3"));
+    assert_eq!(alone, report("100000"));
 }

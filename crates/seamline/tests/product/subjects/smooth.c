@@ -116,3 +116,9 @@ double poles_between_paths(double x) {
     double y = tan(x);
     return fabs(y) > 1e6 && y > 0 ? -(-y) : y;
 }
+
+int checked_root(double x, double *root) {
+    if (x < 0) return -1;
+    *root = 1 + sqrt(x);
+    return 0;
+}
