@@ -1,7 +1,7 @@
 //! Two neighbouring inputs, and the decision that tells them apart.
 
 use exec::{Event, Executor, Outcome};
-use ir::{Phase, ProbeId, ProbeKind};
+use ir::{Phase, Probe, ProbeId, ProbeKind};
 use search::{Ordinal, Point, Session, Spent};
 
 /// `point`, and the input that is one step higher in `cell`.
@@ -71,6 +71,17 @@ impl Shore {
 }
 
 impl Decision {
+    /// The float whose passing of a threshold decides, or NaN if the decision is about bits or integers.
+    pub fn margin(probe: &Probe, operands: [u64; 2]) -> f64 {
+        let [a, b] = operands.map(|bits| probe.ty.float(bits.into()));
+        match probe.kind {
+            _ if !probe.ty.is_float() => f64::NAN,
+            ProbeKind::Compare(_) => a - b,
+            ProbeKind::Step | ProbeKind::Sign => a,
+            _ => f64::NAN,
+        }
+    }
+
     /// This decision in a run of the input, if that returns and makes it.
     pub fn observe(self, session: &mut Session, point: &Point) -> Result<Option<Event>, Spent> {
         if session.trace_deep(point, self.occurrence + 1)? != Outcome::Returned {

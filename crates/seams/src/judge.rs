@@ -1,22 +1,26 @@
 //! Tells a jump from a steep slope, a cusp and rounding noise, by what the output does around the boundary.
 
-use exec::{Executor, Outcome};
-use ir::ProbeKind;
+use exec::{Event, Executor, Outcome};
+use ir::Type;
 use search::{Domain, Ordinal, Point, Session, Spent};
 use subject::{Leaf, Scalar};
 
 use crate::boundary::{Decision, Shore};
 use crate::gap::{Gap, rounding};
+use crate::jitter::measure;
 use crate::zoom::zoom;
 
 /// A jump is this many times larger than any change that the output makes without crossing the boundary.
 const CONTRAST: f64 = 16.0;
+/// And this many times larger than what rounding every value the wrong way makes, which is itself a generous measure.
+const ROUNDING_CONTRAST: f64 = 4.0;
 /// The surroundings of an input, as a share of it.
 const WINDOW: f64 = 0.01;
 /// An input this much smaller than an ordinary one has the surroundings of zero.
 const NEAR_ZERO: f64 = 1e-9;
 const CHANGES: usize = 8;
 const MOST_OTHER_CELLS: usize = 32;
+const MOST_BENT_CELLS: usize = 8;
 
 /// The relative size of the gap, if it is a jump.
 pub fn judge(
@@ -66,7 +70,14 @@ pub fn judge(
             return Ok(None);
         }
     }
-    Ok((!is_misplaced_by_rounding(session, &sides, decision)?).then_some(gap.size / magnitude))
+    let jitter = [measure(session, &shores[0], decision, output)?, measure(session, &shores[1], decision, output)?];
+    let mut rounded = ROUNDING_CONTRAST * (jitter[0].output + jitter[1].output);
+    let (uncertainty, mut largest_bend) = (jitter[0].margin.max(jitter[1].margin), 0.0f64);
+    for &cell in std::iter::once(&cell).chain(others.iter().take(MOST_BENT_CELLS)) {
+        largest_bend = largest_bend.max(bend(session, &sides, cell, decision, uncertainty)?);
+    }
+    rounded += largest_bend;
+    Ok((gap.size > rounded).then_some(gap.size / magnitude))
 }
 
 /// An output parameter that one side leaves alone, as on returning an error code, has no value there to jump from.
@@ -96,29 +107,41 @@ fn is_erratic(session: &mut Session, sides: &[Side; 2]) -> Result<bool, Spent> {
     Ok(large > 2)
 }
 
-/// A decision on a coarsely rounded value, such as `x + 1e9 > limit`, falls a little beside where it was meant to. At a
-/// mere bend, that leaves a gap as large as the output's drift over one stair of the rounded value.
-fn is_misplaced_by_rounding(session: &mut Session, sides: &[Side; 2], decision: Decision) -> Result<bool, Spent> {
-    let probe = &session.program.probes[decision.probe];
-    if !probe.ty.is_float() || probe.kind == ProbeKind::Binade {
-        return Ok(false);
-    }
-    let mut stair: Option<Ordinal> = None;
+/// A decision on a rounded value, such as `x + 1e9 > limit`, falls a little beside where it was meant to, and at a mere
+/// bend that leaves a gap. This is how far the two sides part when `cell` moves that value by a few times its rounding.
+fn bend(
+    session: &mut Session,
+    sides: &[Side; 2],
+    cell: usize,
+    decision: Decision,
+    uncertainty: f64,
+) -> Result<f64, Spent> {
+    let (space, program) = (session.space(), session.program.clone());
+    let (domain, probe) = (&space.domains[cell], &program.probes[decision.probe]);
+    let mut parting = 0.0;
     for side in sides {
-        let operands = decision.observe(session, &side.shore.point)?.map(|event| event.operands);
-        let width = first_failure(side.reach(window(side.domain, side.ordinal())), |steps| {
-            let Some(point) = side.point_at(steps) else { return Ok(false) };
-            Ok(decision.observe(session, &point)?.map(|event| event.operands) == operands)
-        })?;
-        stair = stair.into_iter().chain(width).min();
-    }
-    for side in sides {
-        let drifted = side.on_path(session, stair.map_or(0, |width| width - 1))?;
-        if drifted.is_some_and(|value| (value - side.value()).abs() >= side.noise_limit) {
-            return Ok(true);
+        let Some(event) = decision.observe(session, &side.shore.point)? else { continue };
+        let margin = Decision::margin(probe, event.operands);
+        let epsilon = if probe.ty == Type::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+        let wanted = ROUNDING_CONTRAST * uncertainty.max(epsilon * probe.ty.float(event.operands[0].into()).abs());
+        for outward in [-1, 1].into_iter().filter(|_| !margin.is_nan()) {
+            let along = Side { cell, domain, outward, ..*side };
+            let reach = along.reach(WINDOW * domain.value(along.ordinal()).abs().max(domain.unit()));
+            let steps = first_failure(reach, |steps| {
+                let Some(point) = along.point_at(steps) else { return Ok(false) };
+                let moved = |event: Event| (Decision::margin(probe, event.operands) - margin).abs();
+                Ok(decision.observe(session, &point)?.is_some_and(|event| moved(event) <= wanted))
+            })?;
+            // Of the two directions, the one away from the boundary keeps the path.
+            if let Some(steps) = steps
+                && let Some(value) = along.on_path(session, steps)?
+            {
+                parting += value - side.value();
+                break;
+            }
         }
     }
-    Ok(false)
+    Ok(parting.abs())
 }
 
 /// One side of the boundary. Steps count away from it.

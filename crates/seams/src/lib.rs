@@ -7,6 +7,7 @@ mod boundary;
 mod collection;
 mod follow;
 mod gap;
+mod jitter;
 mod judge;
 mod line;
 mod survey;

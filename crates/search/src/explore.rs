@@ -9,6 +9,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rustc_hash::FxHashSet;
 
 use crate::admission::admit;
+use crate::substitution::substitute;
 use crate::{Gauge, Point, Reading, Session, Side, Spent, Work, descend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,7 @@ const RUNS_PER_ATTEMPT: Work = 1_500;
 const MOST_OTHER_PATHS: usize = 256;
 const MOST_CELLS_KEPT: usize = 1 << 21;
 const MOST_REMEMBERED_PATHS: usize = 1 << 16;
+const SAMPLES_PER_SUBSTITUTION: u64 = 6;
 const MOST_STARTS: usize = 16;
 /// A space with no more inputs than this is traced whole, in place of a search.
 const TINY_SPACE: u64 = 1 << 12;
@@ -149,6 +151,9 @@ impl Explorer {
                 mending += session.meter.work() - before;
             }
             self.record(session, &point, outcome)?;
+            if count % SAMPLES_PER_SUBSTITUTION == 0 && !space.lists.is_empty() {
+                substitute(session, &mut point, &mut |session, point, outcome| self.record(session, point, outcome))?;
+            }
         }
     }
 

@@ -16,6 +16,7 @@ mod session;
 mod shrink;
 mod slow;
 mod space;
+mod substitution;
 
 pub use budget::{Budget, Meter, Spent, Work};
 pub use descent::{Objective, Reading, descend};

@@ -23,6 +23,9 @@ pub fn lists(subject: &Subject) -> Vec<List> {
             };
             lists.push(List { items, length });
         }
+        if let Shape::Text { bytes, length: Length::Cell(cell) } = shape {
+            lists.push(List { items: bytes.iter().map(|&byte| vec![byte]).collect(), length: Some(*cell) });
+        }
         pending.extend(shape.parts());
     }
     lists.retain(|list| list.items.len() > 1 && list.items.iter().all(|item| item.len() == list.items[0].len()));

@@ -186,7 +186,7 @@ impl<'a> Session<'a> {
     }
 
     /// Runs an input on the reference interpreter, for as many steps as the last run took.
-    pub(crate) fn interpret(
+    pub fn interpret(
         &mut self,
         point: &[u64],
         observer: &mut dyn FnMut(&mut Step),

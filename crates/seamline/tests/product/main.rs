@@ -5,4 +5,5 @@ mod config;
 mod failures;
 mod jumps;
 mod native;
+mod signatures;
 mod tool;

@@ -165,3 +165,12 @@ int aborts(long code) {
 // finds nothing
 /*@ requires 0 <= lo <= hi; ensures lo <= \result <= hi; */
 int safe_midpoint(int lo, int hi) { return lo + (hi - lo) / 2; }
+
+// finds division-by-zero error
+/*@ requires \valid_read(line + (0 .. 15)); */
+int keyword(const int *line) {
+    static const char word[] = "SET MODE";
+    for (int k = 0; word[k]; k++)
+        if (line[k] != word[k]) return 0;
+    return 1 / (line[0] - 'S');
+}

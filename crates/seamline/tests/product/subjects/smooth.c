@@ -122,3 +122,23 @@ int checked_root(double x, double *root) {
     *root = 1 + sqrt(x);
     return 0;
 }
+
+/* In the next three the output is small, and one rounding of a large value on the way makes the gap. */
+/*@ requires -100 <= x <= 100 && -100 <= lo <= hi <= 100; */
+float centred_clamp(float x, float lo, float hi) {
+    float middle = (lo + hi) / 2, half = (hi - lo) / 2;
+    if (fabsf(x - middle) <= half) return x;
+    return x > middle ? hi : lo;
+}
+
+/*@ requires -2 <= x <= 2; */
+float blackman(float x) { return x < 0 || x > 1 ? 0 : 0.42f - 0.5f * cosf(6.2831853f * x) + 0.08f * cosf(12.566371f * x); }
+
+/*@ requires 0 <= x <= 100; */
+double float_table(double x) {
+    static const float table[] = {0, 0.1f, 0.7f, 3.3f, 10.9f, 10.9f};
+    int cell = x / 25;
+    return table[cell] + (table[cell + 1] - table[cell]) * (x / 25 - cell);
+}
+
+double float_literal(double x) { return x < 10 ? x * 0.1f : 1 + (x - 10) * 0.2f; }
