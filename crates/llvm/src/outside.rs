@@ -56,6 +56,24 @@ impl Linker<'_> {
         function
     }
 
+    /// Stands for whatever acts on a device and gives nothing back. Until it is given another body, it does nothing.
+    pub(crate) fn outside_effect(&mut self) -> Func {
+        const NAME: &str = "outside.effect";
+        let program = &mut self.program;
+        if let Some(known) =
+            program.outside.functions.iter().find(|known| program.functions[known.function].name == NAME)
+        {
+            return known.function;
+        }
+        let mut builder = Builder::new(NAME, Signature::default());
+        builder.exit(Exit::Return(Vec::new()));
+        let (result, result_passing) = (intern(&mut program.types, SourceType::Void), Passing::Direct(Vec::new()));
+        builder.function.prototype = Some(Prototype { parameters: Vec::new(), result, result_passing });
+        let function = program.functions.push(builder.finish());
+        program.outside.functions.push(External { function, never_returns: false, is_variadic: false, range: None });
+        function
+    }
+
     /// A variable that a module declares and none defines.
     pub(crate) fn undefined_global(&mut self, unit: &Unit, symbol: &str) -> Result<Global> {
         let program = &mut self.program;

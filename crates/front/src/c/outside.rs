@@ -75,7 +75,7 @@ fn place_at(line: &[u8], column: u32) -> Option<String> {
     let at = tokens.iter().position(|token| token.column == column)?;
     let is_word = |index: usize| tokens.get(index).is_some_and(|token| token.kind == Kind::Word);
     let is = |index: usize, texts: &str| tokens.get(index).is_some_and(|token| token.is_one_of(texts));
-    if is(at, "*") && is_word(at + 1) && !is(at + 2, "( - . [") {
+    if is(at, "*") && is_word(at + 1) && !is(at + 2, "( . [") && !is(at + 3, ">") {
         return Some(format!("*{}", tokens[at + 1].string()));
     }
     // An assignment such as `|=` reads what stands before it.
@@ -109,6 +109,7 @@ mod tests {
             ("return @CAN->data[k];", Some("CAN->data")),
             ("if (a > @PINB)", Some("PINB")),
             ("y = 2 * @*port;", Some("*port")),
+            ("y = @*HOT - *COLD;", Some("*HOT")),
             ("y = @*(volatile int *)0x4000;", None),
             ("y = @READ_REG(TIM2->CNT);", None),
         ] {

@@ -20,7 +20,8 @@ const STANDARD: &[(&str, &str)] = headers!("standard":
 );
 
 /// These are used even where avr-libc is installed, since its own are written in assembly.
-const AVR: &[(&str, &str)] = headers!("avr": "avr/interrupt.h" "avr/pgmspace.h" "util/atomic.h" "util/delay.h");
+const AVR: &[(&str, &str)] =
+    headers!("avr": "avr/interrupt.h" "avr/pgmspace.h" "math.h" "util/atomic.h" "util/delay.h");
 
 /// The headers, as files.
 pub(super) struct Supplied {

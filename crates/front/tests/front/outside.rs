@@ -53,7 +53,9 @@ fn results_come_from_lists() {
 #[test]
 fn pointers_are_written_only_where_that_is_safe() {
     let source = "void adc_read(int channel, unsigned short *value); void send(unsigned char *data, int length);
-        static const unsigned short fixed = 5;
+        void bus_read(void *data, int size); static const unsigned short fixed = 5;
+        int some(void) { unsigned char b[3] = {0, 0, 5}; bus_read(b, 2); return b[0] + b[1] + b[2]; }
+        int excess(void) { unsigned char b[2]; bus_read(b, 9); return b[1]; }
         int one(void) { unsigned short v = 0; adc_read(1, &v); return v; }
         int null(void) { adc_read(1, 0); return 1; }
         int small(void) { char c = 3; adc_read(1, (void *)&c); return c; }
@@ -61,7 +63,9 @@ fn pointers_are_written_only_where_that_is_safe() {
         int buffer(void) { unsigned char b[2] = {4, 5}; send(b, 2); return b[0]; }";
     let value = r#""adc_read(value)": [900]"#;
     let cases = [("one", value, "900"), ("null", value, "1"), ("small", value, "3"), ("constant", value, "5")];
-    check(source, &[&cases[..], &[("buffer", r#""send(data)": [9]"#, "4")]].concat());
+    check(source, &cases);
+    let data = r#""bus_read(data)": [10, 20, 40]"#;
+    check(source, &[("buffer", r#""send(data)": [9]"#, "4"), ("some", data, "35"), ("excess", data, "20")]);
 }
 
 #[test]
@@ -127,7 +131,8 @@ fn registers_are_inputs() {
         int elapsed(void) { unsigned start = TICK; return TICK - start; }
         int raw(void) { return *(volatile short *)0x40000010; }
         int calibration(void) { return *(short *)0x1fff7a2c - *(short *)0x1fff7a2c; }
-        int null(void) { return through(0); }";
+        int null(void) { return through(0); }
+        void blink(void) { for (;;) ADC1->DR = 1; }";
     check(
         source,
         &[
@@ -136,6 +141,7 @@ fn registers_are_inputs() {
             ("passed", r#""adc->DR": [3, 4]"#, "7"),
             ("fields", r#""ADC1->bits.on": [0], "ADC1->bits.gain": [10]"#, "5"),
             ("elapsed", r#""TICK": [5, 25]"#, "20"),
+            ("blink", "", "rejected"),
             ("raw", r#""*0x40000010": [-4]"#, "-4"),
             ("calibration", r#""*0x1fff7a2c": [12]"#, "0"),
             ("null", r#""adc->DR": []"#, "memory at a.c:5"),
@@ -177,6 +183,7 @@ fn undefined_globals_are_inputs() {
         int port(void) { int before = PORT; return PORT - before; }
         int handed(void) { start(&uart); return 1; }
         int followed(void) { return *uart.p; }
+        int *alias = unknown; int aliased(void) { return *alias; }
         int unsized(void) { return unknown[1]; }";
     check(
         source,
@@ -187,6 +194,7 @@ fn undefined_globals_are_inputs() {
             ("port", r#""PORT": [1, 5]"#, "4"),
             ("handed", "", "1"),
             ("followed", "", "uses `uart`, which no file defines"),
+            ("aliased", "", "uses `unknown`, which no file defines"),
             ("unsized", "", "uses `unknown`, which no file defines"),
         ],
     );

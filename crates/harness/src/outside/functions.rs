@@ -2,8 +2,7 @@
 
 use contract::{CheckedContract, Kind, Lowering, Scope, Storage, Term};
 use ir::{
-    BinaryOp, Block, Builder, Diagnostic, Exit, External, Func, Op, Order, Passing, Program, Prototype, SlotData,
-    SourceType, Type, TypeId, Value,
+    Block, Diagnostic, Exit, External, Func, Op, Passing, Program, Prototype, SlotData, SourceType, Type, TypeId, Value,
 };
 
 use super::form::Form;
@@ -11,11 +10,10 @@ use super::survey::Survey;
 use super::{World, new_body};
 use crate::Refusal;
 use crate::bounds::Bounds;
-use crate::path::{Path, Root, Step};
+use crate::path::{Path, Root};
 
-/// The most numbers in a result, and in what is written through a pointer.
+/// The most numbers in a result.
 const MAX_RESULT_NUMBERS: usize = 256;
-const MAX_WRITTEN_NUMBERS: usize = 32;
 
 /// The undefined functions that the entry reaches, or that their contracts do.
 pub fn with_contracts(scope: &mut dyn Scope, entry: Func) -> Result<Vec<(External, CheckedContract)>, Refusal> {
@@ -102,9 +100,9 @@ fn bounds_of(
     })
 }
 
-struct Body<'a> {
-    lowering: Lowering<'a>,
-    prototype: &'a Prototype,
+pub(super) struct Body<'a> {
+    pub lowering: Lowering<'a>,
+    pub prototype: &'a Prototype,
     external: &'a External,
     bounds: Bounds,
 }
@@ -133,31 +131,6 @@ impl Body<'_> {
         }
     }
 
-    /// Makes an input of what a parameter points to. Text and buffers stay as they are, which the function is free to
-    /// leave them, since nothing says how much of them it writes.
-    fn write_through(&mut self, world: &mut World, function: &str, index: usize) {
-        let (parameters, program) = (&self.prototype.parameters, &*self.lowering.program);
-        let SourceType::Pointer { pointee, to_const: false } = program.types[parameters[index].ty] else { return };
-        let Some(Storage::Value(address)) = self.lowering.variables[index] else { return };
-        let is_text = matches!(program.types[pointee], SourceType::Int { is_char: true, .. });
-        let Some(form) = Form::of(program, pointee, MAX_WRITTEN_NUMBERS).filter(|_| !is_text) else { return };
-        let may_be_buffer =
-            parameters.get(index + 1).is_some_and(|next| matches!(program.types[next.ty], SourceType::Int { .. }));
-        let form = self.bounded(form, &Path::new(Root::Parameter(index)).then(Step::Index(0)));
-        let list = world.list(self.lowering.program, &format!("{function}({})", parameters[index].name), &form);
-
-        let size = self.lowering.size_of(pointee);
-        let is_writable = is_writable(&mut self.lowering.builder, self.lowering.program, address, size, may_be_buffer);
-        let b = &mut self.lowering.builder;
-        let (write, done) = (b.add_block(&[]), b.add_block(&[]));
-        b.branch(is_writable, write, done);
-        b.block = write;
-        let cell = list.take(b);
-        form.store(b, address, cell);
-        b.jump(done, &[]);
-        b.block = done;
-    }
-
     /// The values to return. With no form, nobody looks at them.
     fn make_result(&mut self, world: &mut World, function: &str, form: Option<Form>) -> Vec<Value> {
         let types = self.lowering.builder.function.signature.results.clone();
@@ -179,7 +152,7 @@ impl Body<'_> {
         pieces.iter().map(piece).collect()
     }
 
-    fn bounded(&mut self, mut form: Form, path: &Path) -> Form {
+    pub fn bounded(&mut self, mut form: Form, path: &Path) -> Form {
         form.bound(path, &mut self.bounds);
         if let Some((low, high)) = self.external.range {
             form.limit_integers(low, high);
@@ -193,23 +166,4 @@ impl Body<'_> {
         let size = ends.fold(self.lowering.size_of(ty), u64::max);
         self.lowering.builder.slot(SlotData { size, variable: None })
     }
-}
-
-/// Whether `size` bytes lie in an object that is no constant. With `exactly`, they must be all of it.
-fn is_writable(b: &mut Builder, program: &Program, address: Value, size: u64, exactly: bool) -> Value {
-    let extent = b.push(Op::Extent(address), &[Type::I64; 2]);
-    let (offset, whole, bytes) = (extent[0], extent[1], b.int(Type::I64, size.into()));
-    let room = b.binary(BinaryOp::Sub, whole, offset);
-    let mut conditions =
-        vec![b.compare(Order::Unsigned.le(), offset, whole), b.compare(Order::Unsigned.le(), bytes, room)];
-    if exactly {
-        conditions.push(b.compare(Order::Unsigned.eq(), bytes, whole));
-    }
-    let start = b.value(Op::Offset { base: address, index: offset, scale: -1 }, Type::Ptr);
-    for (global, _) in program.globals.iter().filter(|(_, data)| data.constant && data.size >= size) {
-        let constant = b.value(Op::GlobalAddress(global), Type::Ptr);
-        conditions.push(b.compare(Order::Unsigned.ne(), start, constant));
-    }
-    let always = b.int(Type::BOOL, 1);
-    conditions.into_iter().fold(always, |all, condition| b.binary(BinaryOp::And, all, condition))
 }

@@ -5,6 +5,7 @@
 mod form;
 mod functions;
 mod globals;
+mod pointers;
 mod reads;
 mod survey;
 

@@ -44,7 +44,7 @@ impl<'a> Lowerer<'a, '_> {
         let (Ok(ty), origin) = (ty.scalar(), self.origin(&address.operand)) else { return Ok(None) };
         match (&instruction.operation, &origin.root) {
             (Operation::Load(..), _) => Ok(self.outside_read(instruction, ty, address, origin)?.map(|read| vec![read])),
-            (_, Root::Number(_)) => Ok(Some(Vec::new())),
+            (_, Root::Number(_)) => Ok(Some(self.touch_outside())),
             (Operation::Store { value, .. }, Root::Unknown) if instruction.volatile => {
                 let (value, address) = (self.scalar(value)?, self.scalar(address)?);
                 self.synthetic(|this| this.store_unless_device(address, value));
@@ -54,11 +54,20 @@ impl<'a> Lowerer<'a, '_> {
         }
     }
 
+    /// Marks an effect on the outside, with no results. A loop that has one is at work, and does not hang.
+    pub(super) fn touch_outside(&mut self) -> Vec<Value> {
+        let callee = self.linker.outside_effect();
+        self.builder.push(Op::Call { callee, arguments: Vec::new() }, &[])
+    }
+
     fn store_unless_device(&mut self, address: Value, value: Value) {
         let builder = &mut self.builder;
         let is_device = builder.is_device_address(address, self.module.layout.target);
-        let (memory, done) = (builder.add_block(&[]), builder.add_block(&[]));
-        builder.branch(is_device, done, memory);
+        let [device, memory, done] = [(); 3].map(|()| builder.add_block(&[]));
+        builder.branch(is_device, device, memory);
+        builder.block = device;
+        builder.effect(Op::Call { callee: self.linker.outside_effect(), arguments: Vec::new() });
+        builder.jump(done, &[]);
         builder.block = memory;
         builder.store(address, value);
         builder.jump(done, &[]);

@@ -74,4 +74,8 @@ __MATH(long double, l)
 double exp10(double), lgamma_r(double, int *);
 float exp10f(float), lgammaf_r(float, int *);
 void sincos(double, double *, double *), sincosf(float, float *, float *);
+#ifdef __AVR__
+static __inline__ double square(double x) { return x * x; }
+#define squaref square
+#endif
 int isnanf(float), isinff(float), finitef(float);
