@@ -42,11 +42,17 @@ pub enum Resource {
 /// Accesses this close to address 0 are taken for fields or elements of a null pointer.
 const NULL_REACH: u64 = 4096;
 
+/// Where a microcontroller may have memory or code that the program knows by number.
+const FIXED_ADDRESSES: std::ops::Range<u64> = 0x1_0000..1 << 32;
+
 impl Cause {
     pub fn outcome(self) -> Outcome {
         use Cause::*;
         match self {
             Rejected => Outcome::Rejected,
+            Access { pointer, .. } | NotAFunction(pointer) if FIXED_ADDRESSES.contains(&pointer) => {
+                Outcome::Unsupported
+            }
             OutOfSteps | Repeats => Outcome::OutOfSteps,
             Exhausted(_) => Outcome::Exhausted,
             Undefined(_) | UnsupportedExit(..) | MissingMath(_) => Outcome::Unsupported,
@@ -62,6 +68,12 @@ impl Cause {
         let name = |function: Func| &program.functions[function].name;
         let misuse = Some(FaultKind::Memory);
         let (kind, message) = match self {
+            Cause::Access { pointer, .. } if FIXED_ADDRESSES.contains(&pointer) => {
+                (None, "accesses a fixed address through a pointer that is not volatile".into())
+            }
+            Cause::NotAFunction(pointer) if FIXED_ADDRESSES.contains(&pointer) => {
+                (None, "calls code at a fixed address".into())
+            }
             Cause::Access { pointer, size, access } => return bad_access(program, memory, pointer, size, access),
             Cause::Fault(fault) => (Some(program.faults[fault].kind), program.faults[fault].message.clone()),
             Cause::Rejected => (None, "an assumption does not hold".into()),
@@ -81,7 +93,7 @@ impl Cause {
             },
             Cause::MissingMath(f) => (None, format!("calls `{}`, which this machine's C library lacks", f.name())),
         };
-        Stop { kind, message, ..Stop::default() }
+        Stop { kind, message, through_null: matches!(self, Cause::NotAFunction(0)), ..Stop::default() }
     }
 }
 
@@ -99,15 +111,14 @@ impl Resource {
 
 fn bad_access(program: &Program, memory: &Memory, pointer: u64, size: u64, access: Access) -> Stop {
     let verb = if access == Access::Read { "read" } else { "write" };
-    let misuse = |message| Stop { kind: Some(FaultKind::Memory), message, ..Stop::default() };
+    let through_null = pointer::offset(pointer).unsigned_abs() < NULL_REACH && pointer::base(pointer) == 0;
+    let misuse = |message| Stop { kind: Some(FaultKind::Memory), message, through_null, ..Stop::default() };
     let Some((object_size, origin)) = memory.object(pointer) else {
         return misuse(match Region::of(pointer) {
             _ if memory.is_freed(pointer) => format!("{verb} of memory that was freed"),
             Some(Region::Stack) => format!("{verb} of a local variable whose lifetime has ended"),
             Some(Region::Function) => format!("{verb} through a pointer to a function"),
-            _ if pointer::offset(pointer).unsigned_abs() < NULL_REACH && pointer::base(pointer) == 0 => {
-                format!("{verb} through a null pointer")
-            }
+            _ if through_null => format!("{verb} through a null pointer"),
             _ => format!("{verb} through a pointer to no object"),
         });
     };

@@ -81,4 +81,6 @@ pub struct Stop {
     pub phase: Phase,
     /// What allocated the heap or argument object that an access overran.
     pub allocation: Option<Loc>,
+    /// Whether an access or a call went through a null pointer.
+    pub through_null: bool,
 }

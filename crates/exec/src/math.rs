@@ -8,6 +8,8 @@ use ir::{MathFn, Type};
 
 const LIBRARY: &CStr = if cfg!(target_os = "macos") { c"libm.dylib" } else { c"libm.so.6" };
 
+const BITS_PER_STEP: u64 = 4;
+
 /// The `double` and the `float` version of each function. They are looked up rather than linked, because Rust's
 /// runtime has its own `cbrt` and others, which the linker prefers and which round differently.
 static ADDRESSES: LazyLock<Vec<[Option<usize>; 2]>> = LazyLock::new(|| {
@@ -31,16 +33,23 @@ fn address(function: MathFn, ty: Type) -> Option<usize> {
 /// The address of a C function whose parameters and result are just those of the operation, if there is one.
 pub fn direct_address(function: MathFn, ty: Type) -> Option<usize> {
     use MathFn::*;
-    if matches!(function, Powi | Jn | Yn | FrexpFraction | FrexpExponent) { None } else { address(function, ty) }
+    let is_indirect = takes_steps(function) || matches!(function, Powi | FrexpFraction | FrexpExponent);
+    if is_indirect { None } else { address(function, ty) }
 }
 
-/// What a call costs: the Bessel functions loop as often as their order says.
+/// What a call costs: the Bessel functions loop as often as their order says, and a remainder once for each bit of the
+/// quotient.
 pub fn steps(function: MathFn, operands: &[(Type, u128)]) -> u64 {
-    if takes_steps(function) { (operands[1].1 as i32).unsigned_abs().into() } else { 0 }
+    let exponent = |(ty, bits): (Type, u128)| ty.float(bits).abs().to_bits() >> 52;
+    match function {
+        MathFn::Jn | MathFn::Yn => (operands[1].1 as i32).unsigned_abs().into(),
+        MathFn::Fmod | MathFn::Remainder => exponent(operands[0]).saturating_sub(exponent(operands[1])) / BITS_PER_STEP,
+        _ => 0,
+    }
 }
 
 pub fn takes_steps(function: MathFn) -> bool {
-    matches!(function, MathFn::Jn | MathFn::Yn)
+    matches!(function, MathFn::Jn | MathFn::Yn | MathFn::Fmod | MathFn::Remainder)
 }
 
 macro_rules! in_precision {

@@ -12,7 +12,19 @@ fn assert_fault(run: &Run, kind: FaultKind, message: &str) {
 
 #[track_caller]
 fn assert_misuse(message: &str, body: impl FnOnce(&mut Draft)) {
-    assert_fault(&executors(body).run(&[]), FaultKind::Memory, message);
+    let run = executors(body).run(&[]);
+    assert_fault(&run, FaultKind::Memory, message);
+    assert_eq!(run.stop.through_null, message.contains("null pointer"));
+}
+
+#[test]
+fn a_fixed_address_is_no_fault() {
+    let mut all = executors(|d| {
+        let address = d.value(Op::Const(0x1fff_7a2c), Type::Ptr);
+        read(d, address);
+    });
+    let run = all.run(&[]);
+    assert_eq!((run.outcome, run.stop.kind), (Outcome::Unsupported, None));
 }
 
 fn read(d: &mut Draft, pointer: Value) {
@@ -95,7 +107,7 @@ fn pointers_to_nothing_are_caught() {
         read(d, field);
     });
     assert_misuse("read through a pointer to no object", |d| {
-        let (_, address) = (d.local(8), d.long(0x4000_1000));
+        let (_, address) = (d.local(8), d.long(0x8000));
         let wild = d.convert(Conversion::IntToPointer, address, Type::Ptr);
         read(d, wild);
     });

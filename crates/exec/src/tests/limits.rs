@@ -40,6 +40,15 @@ fn long_operations_take_steps_in_proportion() {
     assert_eq!(all.run(&[u64::MAX, 0]).stop.kind, Some(FaultKind::Bounds));
 }
 
+#[test]
+fn a_remainder_costs_by_its_quotient() {
+    let mut all = executors(|d| {
+        let arguments = vec![d.input(0, Type::F64), d.float(Type::F64, -1.0)];
+        d.value(Op::Math(MathFn::Fmod, arguments), Type::F64);
+    });
+    assert_eq!([0.5, 3.0, -2f64.powi(1000)].map(|x| all.run(&[x.to_bits()]).steps), [0, 0, 250]);
+}
+
 /// Recurses as deep as the first cell says. Gives the places of the inner and the outer call too.
 fn recursion(slot_bytes: Option<u64>) -> (Executors, [Loc; 2]) {
     let mut places = [Loc::UNKNOWN; 2];
