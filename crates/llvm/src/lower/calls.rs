@@ -13,12 +13,13 @@ pub(super) type Results = Result<Vec<Value>, String>;
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn call(&mut self, call: &Call, instruction: &Instruction<'a>) -> Lowered<()> {
         let types = self.module.leaf_types(&call.result)?;
+        self.check_counted_zeros(call, instruction)?;
         let results = match call.callee.uncast() {
             Operand::Assembly(template, _) if template.trim().is_empty() && types.is_empty() => Ok(Vec::new()),
             Operand::Assembly(template, constraints) if self.module.is_rust => {
                 Ok(self.assembly(template, constraints, &call.arguments, &types)?)
             }
-            Operand::Assembly(template, _) if super::volatile::is_harmless(template, call) => Ok(Vec::new()),
+            Operand::Assembly(template, _) if super::volatile::is_harmless(template, call) => Ok(self.touch_outside()),
             Operand::Global(name) => match name.strip_prefix("llvm.") {
                 Some(intrinsic) => Ok(self.intrinsic(intrinsic, &call.arguments, &types)?),
                 None if self.module.is_rust => self.rust_call(&symbol(name), call, instruction.location, &types)?,
@@ -44,7 +45,10 @@ impl<'a> Lowerer<'a, '_> {
         let results = match self.libc(name, arguments)? {
             Some(results) => results,
             None => match self.libm(name, arguments, types.first().copied()) {
-                Some(results) => results,
+                Some(results) => {
+                    self.set_errno(name, arguments, &results);
+                    results
+                }
                 None => return Ok(None),
             },
         };

@@ -3,7 +3,7 @@
 use ir::{BinaryOp, FaultKind, Op, Order, OverflowOp, Type, Value};
 
 use super::{Lowered, Lowerer};
-use crate::syntax::{Instruction, Operand, Operation, Typed};
+use crate::syntax::{Call, Instruction, Operand, Operation, Typed};
 
 /// The argument of `llvm.ubsantrap`: a place in clang's list of sanitizer handlers.
 mod trap {
@@ -84,6 +84,23 @@ impl<'a> Lowerer<'a, '_> {
         {
             let value = self.scalar(value)?;
             self.check_absolute(value);
+        }
+        Ok(())
+    }
+
+    /// Checks the argument of `__builtin_clz` or `__builtin_ctz`, where the target leaves their result for 0 undefined.
+    pub(super) fn check_counted_zeros(&mut self, call: &Call, instruction: &Instruction) -> Lowered<()> {
+        let (Operand::Global(name), [value, flag]) = (&call.callee, &call.arguments[..]) else { return Ok(()) };
+        let counts = name.starts_with("llvm.ctlz.i") || name.starts_with("llvm.cttz.i");
+        if !counts || flag.integer() == Some(0) || self.module.is_rust {
+            return Ok(());
+        }
+        // `ffs` and the built-ins with a fallback discard that result, by a comparison that clang calls `iszero`.
+        let rest = self.body[self.current].instructions.iter().skip_while(|&other| !std::ptr::eq(other, instruction));
+        if !rest.take(4).any(|next| next.result.is_some_and(|name| name.starts_with("iszero"))) {
+            let value = self.scalar(value)?;
+            let ok = self.synthetic(|this| this.compare_to_int(Order::Unsigned.ne(), value, 0));
+            self.check(ok, FaultKind::Shift, "the leading or trailing zeros of 0 are counted, which is undefined");
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! libm, in any precision that the IR has.
 
 use ir::{
-    BinaryOp, Conversion, FaultKind, MathFn, Op, Order, Parameter, Passing, Prototype, Signature, SourceType,
+    Address, BinaryOp, Conversion, FaultKind, MathFn, Op, Order, Parameter, Passing, Prototype, Signature, SourceType,
     SourceTypes, Type, UnaryOp, Value,
 };
 
@@ -9,6 +9,9 @@ use super::Lowerer;
 use super::checks::DOES_NOT_FIT;
 use super::floats::class;
 use crate::debug::intern;
+
+const EDOM: i128 = 33;
+const ERANGE: i128 = 34;
 
 impl Lowerer<'_, '_> {
     /// Does what a function of libm does. `None` if it is no such function, or is called with other arguments.
@@ -76,6 +79,44 @@ impl Lowerer<'_, '_> {
             _ => return None,
         };
         Some(vec![value])
+    }
+
+    /// Reports a call of libm that has no finite result, or that underflows, if the module can tell.
+    pub(super) fn set_errno(&mut self, name: &str, arguments: &[Value], results: &[Value]) {
+        let is_float = |value: &Value| self.builder.type_of(*value).is_float();
+        let floats: Vec<Value> = arguments.iter().copied().filter(is_float).collect();
+        let (Some(&first), Some(result)) = (floats.first(), results.first().copied().filter(is_float)) else { return };
+        if !["__errno_location", "__errno", "__error", "errno"]
+            .iter()
+            .any(|name| self.module.item_named(name).is_some())
+        {
+            return;
+        }
+        let errno = self.linker.errno();
+        let errno = self.address(Address::Global(errno, 0));
+        let decays = ["exp", "pow", "ldexp", "scalb", "erfc"].iter().any(|stem| name.starts_with(stem));
+        self.synthetic(|this| {
+            let holds = |this: &mut Self, of_result, of_arguments| {
+                let start = this.is_class(result, of_result);
+                floats.iter().fold(start, |all, &argument| {
+                    let fits = this.is_class(argument, of_arguments);
+                    this.builder.binary(BinaryOp::And, all, fits)
+                })
+            };
+            let mut errors = vec![(holds(this, class::NAN, !class::NAN), EDOM)];
+            errors.push((holds(this, class::INFINITE, class::FINITE), ERANGE));
+            if decays {
+                let vanishes = holds(this, class::ZERO, class::FINITE);
+                let is_nonzero = this.compare_to_float(Order::Float.ne(), first, 0.0);
+                errors.push((this.builder.binary(BinaryOp::And, vanishes, is_nonzero), ERANGE));
+            }
+            let mut number = this.builder.load(this.int_type(), errno);
+            for (happens, code) in errors {
+                let code = this.builder.int(this.int_type(), code);
+                number = this.builder.select(happens, code, number);
+            }
+            this.builder.store(errno, number);
+        });
     }
 
     pub(super) fn math(&mut self, function: MathFn, arguments: &[Value]) -> Value {
@@ -161,10 +202,13 @@ impl Lowerer<'_, '_> {
         self.select_ints(is_negative, Type::I32, -1, 1)
     }
 
-    /// Stores a C `int`, which has 16 bits where pointers do.
+    /// C's `int`, which has 16 bits where pointers do.
+    fn int_type(&self) -> Type {
+        if self.module.layout.target.pointer_bytes == 2 { Type::I16 } else { Type::I32 }
+    }
+
     fn store_int(&mut self, address: Value, value: Value) {
-        let ty = if self.module.layout.target.pointer_bytes == 2 { Type::I16 } else { Type::I32 };
-        let value = self.builder.resize(value, ty, true);
+        let value = self.builder.resize(value, self.int_type(), true);
         self.builder.store(address, value);
     }
 }

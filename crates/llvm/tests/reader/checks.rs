@@ -124,3 +124,34 @@ fn the_sanitizer_leaves_checks_and_no_decisions() {
         }
     }
 }
+
+#[test]
+fn libm_sets_errno() {
+    let source = r"#include <errno.h>
+#include <math.h>
+static int named(double result) { return errno == EDOM ? 1 : errno == ERANGE ? 2 : errno; }
+int root(int a) { errno = 7; return named(sqrt(a)); }
+int grows(int a) { return named(exp(a)); }
+int logarithm(int a) { return named(logf(a)); }
+int power(int a, int b) { return named(pow(a, b)); }
+";
+    for clang in CLANGS.iter() {
+        let files = Files::compile(clang, &[source], &["-fmath-errno"]);
+        files.expect(
+            clang,
+            &[("root", &[0], "7"), ("root", &[-1], "1"), ("logarithm", &[0], "2"), ("logarithm", &[1], "0")],
+        );
+        files.expect(clang, &[("grows", &[999], "2"), ("grows", &[-999], "2"), ("power", &[0, 3], "0")]);
+    }
+}
+
+#[test]
+fn zeros_of_zero_are_undefined_on_x86() {
+    let source = "int lead(int a) { return __builtin_clz(a); }\nint first(long long a) { return __builtin_ffsll(a); }";
+    for clang in CLANGS.iter() {
+        let undefined = "1:26 shift: the leading or trailing zeros of 0 are counted, which is undefined";
+        let files = Files::compile(clang, &[source], &["--target=x86_64-linux-gnu"]);
+        files.expect(clang, &[("lead", &[1], "31"), ("lead", &[0], undefined), ("first", &[0], "0")]);
+        Files::compile(clang, &[source], &["--target=thumbv7em-none-eabi"]).expect(clang, &[("lead", &[0], "32")]);
+    }
+}

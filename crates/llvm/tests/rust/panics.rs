@@ -18,6 +18,10 @@ fn panics_are_faults() {
         }
         assert!(wrong.is_empty(), "with {}: {wrong:#?}", compiled.mode);
 
+        if compiled.mode.contains("incremental") {
+            assert_eq!(compiled.outcomes("error", &[[1, 0]]), ["bad {}".len().to_string()]);
+        }
+
         for name in ["add", "divide", "index", "asserted", "explicit"] {
             let (program, function) = compiled.link(name);
             let function = &program.functions[function];

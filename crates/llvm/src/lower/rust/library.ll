@@ -4,6 +4,7 @@ target datalayout = "e-i64:64-i128:128"
 declare ptr @malloc(i64)
 declare ptr @realloc(ptr, i64)
 declare void @llvm.memcpy(ptr, ptr, i64, i1)
+declare i8 @llvm.ctlz.i8(i8, i1)
 declare i64 @llvm.ctlz.i64(i64, i1)
 declare i64 @llvm.umax.i64(i64, i64)
 
@@ -84,6 +85,13 @@ done:
   store ptr %new, ptr %new_at
   store i64 %length, ptr %new_length_at
   ret void
+}
+
+; A `Box<dyn Error>` made of a message. It is empty, and a call of one of its methods is not followed.
+@error_vtable = internal constant <{ ptr, i64, i64, <16 x i64> }> <{ ptr null, i64 0, i64 1, <16 x i64> splat (i64 65536) }>
+
+define { ptr, ptr } @boxed_error() {
+  ret { ptr, ptr } { ptr inttoptr (i64 1 to ptr), ptr @error_vtable }
 }
 
 ; One step of Newton's method from a power of two.
@@ -173,4 +181,69 @@ read:
   br label %test
 done:
   ret i64 %count
+}
+
+; The result is a tag, and then the text; or how much of it is valid, and the length of what is not, unless it is cut off.
+define void @"core::str::converts::from_utf8"(ptr %result, ptr %bytes, i64 %length) {
+start:
+  %second_word = getelementptr i8, ptr %result, i64 8
+  %third_word = getelementptr i8, ptr %result, i64 16
+  br label %character
+character:
+  %at = phi i64 [ 0, %start ], [ %next, %rest ]
+  %is_end = icmp eq i64 %at, %length
+  br i1 %is_end, label %valid, label %lead
+lead:
+  %lead_at = getelementptr i8, ptr %bytes, i64 %at
+  %first = load i8, ptr %lead_at
+  %inverted = xor i8 %first, -1
+  %ones = call i8 @llvm.ctlz.i8(i8 %inverted, i1 false)
+  %width = zext i8 %ones to i64
+  %is_ascii = icmp eq i8 %ones, 0
+  %from_c2 = sub i8 %first, 194
+  %is_lead = icmp ule i8 %from_c2, 50
+  %may_start = or i1 %is_ascii, %is_lead
+  ; The second byte's range rules out overlong forms, surrogates, and what lies beyond U+10FFFF.
+  %is_e0 = icmp eq i8 %first, 224
+  %is_ed = icmp eq i8 %first, 237
+  %is_f0 = icmp eq i8 %first, 240
+  %is_f4 = icmp eq i8 %first, 244
+  %low_unless_f0 = select i1 %is_e0, i8 160, i8 128
+  %second_low = select i1 %is_f0, i8 144, i8 %low_unless_f0
+  %high_unless_f4 = select i1 %is_ed, i8 159, i8 191
+  %second_high = select i1 %is_f4, i8 143, i8 %high_unless_f4
+  br i1 %may_start, label %rest, label %invalid
+rest:
+  %seen = phi i64 [ 1, %lead ], [ %more, %continuation ]
+  %low = phi i8 [ %second_low, %lead ], [ 128, %continuation ]
+  %high = phi i8 [ %second_high, %lead ], [ 191, %continuation ]
+  %next = add i64 %at, %seen
+  %is_whole = icmp uge i64 %seen, %width
+  br i1 %is_whole, label %character, label %unfinished
+unfinished:
+  %is_cut = icmp eq i64 %next, %length
+  br i1 %is_cut, label %invalid, label %continuation
+continuation:
+  %byte_at = getelementptr i8, ptr %bytes, i64 %next
+  %byte = load i8, ptr %byte_at
+  %is_above = icmp uge i8 %byte, %low
+  %is_below = icmp ule i8 %byte, %high
+  %fits = and i1 %is_above, %is_below
+  %more = add i64 %seen, 1
+  br i1 %fits, label %rest, label %invalid
+valid:
+  store i64 0, ptr %result
+  store ptr %bytes, ptr %second_word
+  store i64 %length, ptr %third_word
+  ret void
+invalid:
+  %bad = phi i64 [ 1, %lead ], [ 0, %unfinished ], [ %seen, %continuation ]
+  %is_some = icmp ne i64 %bad, 0
+  %tag = zext i1 %is_some to i64
+  %payload = shl i64 %bad, 8
+  %option = or i64 %tag, %payload
+  store i64 1, ptr %result
+  store i64 %at, ptr %second_word
+  store i64 %option, ptr %third_word
+  ret void
 }

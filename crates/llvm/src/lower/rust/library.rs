@@ -20,9 +20,14 @@ pub fn stand_in(from: &Unit, symbol: &str) -> Option<Defined> {
     }
     let module = LIBRARY.clone().filter(|module| module.layout.target == from.module.layout.target)?;
     let path = demangled(symbol).unwrap_or_else(|| symbol.into());
-    let is_growth = path.starts_with("alloc::raw_vec::RawVec<") && path.ends_with(">::grow_one");
-    // The storage of a thread-local lies in nameless items within it.
-    let name = if is_growth { GROW_ONE } else { path.split("::{").next()? };
+    let name = if path.starts_with("alloc::raw_vec::RawVec<") && path.ends_with(">::grow_one") {
+        GROW_ONE
+    } else if path.contains("Box<dyn core::error::Error") && path.ends_with(">::from") {
+        "boxed_error"
+    } else {
+        // The storage of a thread-local lies in nameless items within it.
+        path.split("::{").next()?
+    };
     let index = module.through_aliases(module.defined(name)?).ok()?;
     Some(Defined { unit: Unit { id: Unit::STAND_INS, module }, index })
 }

@@ -15,7 +15,7 @@ use super::{Lowered, Lowerer};
 use crate::MAX_DEPTH;
 use crate::module::ItemKind;
 use crate::rust_name::{demangled, is_standard};
-use crate::syntax::Call;
+use crate::syntax::{Call, Instruction, Operation};
 
 /// More than the executor grants, yet not so much that it answers with null. So a huge request ends an execution as
 /// out of memory, rather than as a fault.
@@ -31,6 +31,9 @@ impl<'a> Lowerer<'a, '_> {
         }
         if let Some(operation) = path.trim_start_matches("__rustc::").strip_prefix("__rust_") {
             return self.allocator_call(operation, call, types).map(Ok);
+        }
+        if path == "alloc::fmt::format" && self.error_message(call)? {
+            return Ok(Ok(Vec::new()));
         }
         let Some(defined) = self.linker.resolve(self.unit, symbol)? else {
             return missing(symbol).map_or_else(|| self.direct_call(symbol, call, types), |reason| Err(reason.into()));
@@ -64,6 +67,31 @@ impl<'a> Lowerer<'a, '_> {
             _ => return Err(format!("calls `__rust_{operation}`, which is part of Rust's runtime").into()),
         };
         Ok(self.builder.push(Op::Memory(op, operands), types))
+    }
+
+    /// Lets `format!` give its template, unfilled, if it words an error: numbers hardly ever depend on such a text.
+    fn error_message(&mut self, call: &Call) -> Lowered<bool> {
+        let position = self.linker.program.sources.position(self.builder.at);
+        let (Some(position), Some(string)) = (position, call.arguments.first()) else { return Ok(false) };
+        if self.module.layout.target.pointer_bytes != 8 || !self.linker.rust_sources.is_in_error(&position) {
+            return Ok(false);
+        }
+        let is_other =
+            |it: &&Instruction| !matches!(&it.operation, Operation::Call(other) if std::ptr::eq(other, call));
+        let before = Vec::from_iter(self.body[self.current].instructions.iter().take_while(is_other));
+        let text = self.module.prepared(&before).filter(|text| !text.is_empty()).unwrap_or("{}".into());
+        let constant = self.linker.supplied(&format!("{text:?}"), text.len() as u64);
+        let (length, string) = (self.builder.int(Type::I64, text.len() as i128), self.scalar(string)?);
+        self.linker.program.globals[constant].bytes = text.into_bytes();
+        let constant = self.address(Address::Global(constant, 0));
+        let block = self.builder.value(Op::Memory(MemoryOp::Allocate, vec![length]), Type::Ptr);
+        self.bulk(MemoryOp::Copy, block, constant, length);
+        // Its capacity, its pointer and its length.
+        for (offset, value) in [(0, length), (8, block), (16, length)] {
+            let field = self.builder.offset(string, offset);
+            self.builder.store(field, value);
+        }
+        Ok(true)
     }
 
     /// The message that a call of `expect` is given, which its body has only as a parameter.

@@ -211,8 +211,8 @@ impl Module {
         self.literal(call.arguments.first()?, call.arguments.get(1)?.integer()?)
     }
 
-    /// The message that a call on the way to a panic makes, where rustc has not inlined it.
-    fn prepared(&self, way: &[&Instruction]) -> Option<String> {
+    /// The message that the last such call among some instructions makes, where rustc has not inlined it.
+    pub(super) fn prepared(&self, way: &[&Instruction]) -> Option<String> {
         way.iter().rev().filter_map(|instruction| callee(instruction)).find_map(|(name, call)| {
             match demangled(&symbol(name))?.strip_prefix("core::fmt::Arguments::")? {
                 "new" => self.template(call.arguments.first()?),
@@ -300,7 +300,8 @@ fn callee<'b, 'a>(instruction: &'b Instruction<'a>) -> Option<(&'a str, &'b Call
 }
 
 fn panicked(said: Option<String>) -> String {
-    said.map_or("the code panics".into(), |said| one_line(&format!("the code panics: {said}")))
+    said.filter(|said| said != "{}")
+        .map_or("the code panics".into(), |said| one_line(&format!("the code panics: {said}")))
 }
 
 fn one_line(text: &str) -> String {

@@ -1,4 +1,4 @@
-//! The source text at a panic. Nothing else tells `assert!` with a message from `panic!`.
+//! The source text around a macro. Nothing else tells `assert!` with a message from `panic!`.
 
 use std::path::PathBuf;
 
@@ -13,13 +13,32 @@ pub struct Sources {
 impl Sources {
     /// What is asserted, if an assertion's macro starts at this position.
     pub(super) fn assertion(&mut self, position: &Position) -> Option<String> {
+        asserted(self.around(position)?.1)
+    }
+
+    /// Whether the expression at this position is part of an error that is being made.
+    pub(super) fn is_in_error(&mut self, position: &Position) -> bool {
+        let Some((before, _)) = self.around(position) else { return false };
+        let mut depth = 0usize;
+        let is_open = |&(_, bracket): &(usize, &str)| {
+            let is_open = bracket == "(" && depth == 0;
+            depth = if bracket == "(" { depth.saturating_sub(1) } else { depth + 1 };
+            is_open
+        };
+        let name_before = |at: usize| before[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+        let mut callees = before.rmatch_indices(['(', ')']).filter(is_open).map(|(at, _)| name_before(at));
+        callees.any(|callee| matches!(callee, Some("Err" | "map_err" | "ok_or" | "ok_or_else")))
+    }
+
+    /// A file's text before a position, and from it on.
+    fn around(&mut self, position: &Position) -> Option<(&str, &str)> {
         let text = self
             .texts
             .entry(position.path.clone())
             .or_insert_with_key(|path| path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten());
         let text = text.as_deref()?;
         let line = text.split_inclusive('\n').take(position.line.checked_sub(1)? as usize).map(str::len).sum::<usize>();
-        asserted(text.get(line + position.column.checked_sub(1)? as usize..)?)
+        text.split_at_checked(line + position.column.checked_sub(1)? as usize)
     }
 }
 

@@ -58,6 +58,15 @@ pub fn text(n: u64, seed: u64) -> u64 {
     digest(places.map(|x| x as u64).into_iter().chain(facts.map(u64::from)))
 }
 
+pub fn utf8(n: u64, seed: u64) -> u64 {
+    const EDGES: [u8; 16] = [0x41, 0x80, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc1, 0xc2, 0xe0, 0xe1, 0xed, 0xf0, 0xf4, 0xf5];
+    let bytes: Vec<u8> = numbers(n * 9, seed).into_iter().map(|x| EDGES[x as usize % 16]).collect();
+    digest(bytes.windows(4).map(|window| match std::str::from_utf8(window) {
+        Ok(text) => text.len() as u64,
+        Err(error) => (9 + error.valid_up_to() * 9 + error.error_len().unwrap_or(7)) as u64,
+    }))
+}
+
 pub fn integers(n: u64, seed: u64) -> u64 {
     let (a, wide) = (seed as i32, u128::from(seed) * u128::from(n + 1));
     let small = [a.saturating_mul(3), a.rem_euclid(7), a.clamp(-9, 9), a.signum(), a.cmp(&5) as i32, a.saturating_sub(9)];
@@ -105,6 +114,13 @@ pub fn dispatch(n: u64, seed: u64) -> u64 {
     finish(total) ^ u8::try_from(n * 9).ok().filter(|x| x % 2 == 0).map_or(1, u64::from)
 }
 
+pub fn errors(n: u64, _: u64) -> u64 {
+    fn boxed(n: u64) -> Result<u64, Box<dyn std::error::Error>> {
+        if n == 2 { Err("two".into()) } else { Ok(u8::try_from(n * 9)?.into()) }
+    }
+    boxed(n).unwrap_or(1)
+}
+
 pub fn empty(n: u64, _: u64) -> u64 {
     let (none, units): (Vec<f64>, _) = (Vec::new(), vec![(); n as usize]);
     (none.to_vec().iter().count() + units.iter().map(|_| 2).sum::<usize>()) as u64
@@ -146,5 +162,5 @@ fn main() {
             }
         )*};
     }
-    print_calls!(vectors sorted_floats collections text integers floats dispatch empty statics assembly);
+    print_calls!(vectors sorted_floats collections text utf8 integers floats dispatch errors empty statics assembly);
 }

@@ -65,3 +65,5 @@ pub fn text(a: i64, _: i64) -> usize { format!("a {a}").len() }
 // text 1 0 => it formats text
 pub fn unknown(a: i64, _: i64) -> i64 { unsafe { std::arch::asm!("nop") }; a }
 // unknown 1 0 => it uses inline assembly
+pub fn error(a: i64, b: i64) -> usize { (if a > 0 { Err(format!("bad {a}")) } else { Ok(format!("{b}")) }).unwrap_err().len() }
+// error 0 0 => it formats text
