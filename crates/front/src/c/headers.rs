@@ -56,18 +56,31 @@ impl SearchPath {
     }
 
     /// Stands for which of the user's folders hold a header of the same name as one that was read. It changes when a
-    /// new file comes to hide an old one, although nothing that was read has changed.
+    /// new file comes to hide an old one, although nothing that was read has changed. The same goes for the headers
+    /// that `__has_include` asks for.
     pub fn rivals(&self, inputs: &[Input], tools: &Tools) -> Digest {
         let folders = || self.users.iter().chain(&self.system);
         let search_path = folders().fold(Digest::default(), |digest, folder| digest.and_path(folder));
-        inputs.iter().skip(1).fold(Digest::default(), |digest, input| {
+        inputs.iter().fold(Digest::default(), |digest, input| {
             digest.and_digest(tools.rivals.get(&search_path.and_path(&input.path), || {
                 let names = folders().filter_map(|folder| input.path.strip_prefix(folder).ok());
                 let candidates = names.flat_map(|name| self.users.iter().map(move |folder| folder.join(name)));
-                Digest::of(&candidates.map(|path| path.exists().into()).collect::<Vec<u8>>())
+                let tested = tools.files.read(&input.path).map(|file| tested_headers(&file.bytes)).unwrap_or_default();
+                let places = || folders().map(PathBuf::as_path).chain(input.path.parent());
+                let tested = tested.iter().flat_map(|name| places().map(move |folder| folder.join(name)));
+                Digest::of(&candidates.chain(tested).map(|path| path.exists().into()).collect::<Vec<u8>>())
             }))
         })
     }
+}
+
+/// The names that follow `__has_include` in a text.
+fn tested_headers(text: &[u8]) -> Vec<PathBuf> {
+    let name = |start: usize| {
+        let line = text[start..].split(|byte| b"\n)".contains(byte)).next()?;
+        Some(OsString::from_vec(line.split(|byte| b"<>\"".contains(byte)).nth(1)?.to_vec()).into())
+    };
+    memchr::memmem::find_iter(text, "__has_include").filter_map(name).collect()
 }
 
 /// Whether a path is beneath the headers of a library that is installed.

@@ -82,3 +82,12 @@ fn runs_can_share_a_cache() {
         }
     });
 }
+
+#[test]
+fn a_header_that_was_only_tested_for_may_appear() {
+    let source = "#if __has_include(\"tuning.h\")\nint f(void) { return 2; }\n#else\nint f(void) { return 1; }\n#endif";
+    let tree = Tree::new(&[("a.c", source)]);
+    assert_eq!(run(&tree.load("a.c"), "f", ""), "1");
+    tree.write("tuning.h", "");
+    assert_eq!(run(&tree.load("a.c"), "f", ""), "2");
+}
