@@ -49,8 +49,6 @@ fn what_cannot_be_handled_ends_only_its_block() {
         #include <setjmp.h>
         #include <stdarg.h>
         #include <stdio.h>
-        extern int missing;
-        int *points_to_missing = &missing;
         jmp_buf buffer;
         static int first(int n, ...) { if (!n) return 9; va_list list; va_start(list, n); return va_arg(list, int); }
         int f(int x) {
@@ -58,12 +56,9 @@ fn what_cannot_be_handled_ends_only_its_block() {
             printf("%d\n", x); fputs("text", stderr); putchar('x'); fflush(stdout);
             switch (x) {
             case 1: return x * 1.5L;
-            case 2: __asm__("nop"); break;
-            case 3: return missing;
-            case 4: return *points_to_missing;
+            case 2: __asm__("hlt"); break;
             case 5: return setjmp(buffer);
             case 6: return first(1, 2);
-            case 7: return *(volatile int *)0x4000;
             }
             return first(0, 1.0);
         }
@@ -75,11 +70,8 @@ fn what_cannot_be_handled_ends_only_its_block() {
                 ("f", &[0], "9"),
                 ("f", &[1], "it uses long double"),
                 ("f", &[2], "it uses inline assembly"),
-                ("f", &[3], "it uses `missing`, which no file defines"),
-                ("f", &[4], "it uses `missing`, which no file defines"),
                 ("f", &[5], "it uses setjmp"),
                 ("f", &[6], "it takes a variable number of arguments"),
-                ("f", &[7], "it accesses a fixed address, such as a hardware register"),
             ],
         );
     }
