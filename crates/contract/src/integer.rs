@@ -31,6 +31,10 @@ impl IntRange {
     /// A shift by any other amount has no value.
     pub const SHIFTS: IntRange = IntRange { low: 0, high: 126 };
 
+    pub fn at_least(low: i128) -> IntRange {
+        IntRange { low, high: i128::MAX }
+    }
+
     pub fn point(value: i128) -> IntRange {
         IntRange { low: value, high: value }
     }

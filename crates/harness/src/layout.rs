@@ -1,11 +1,11 @@
 //! Gives each number of a plan its cell or word.
 
-use contract::{IntRange, Term};
+use contract::IntRange;
 use subject::{Cell, Length, Scalar, Shape};
 
 use crate::bounds::{Bounds, Premise};
 use crate::path::{Path, Root, Step};
-use crate::plan::{Count, Items, Member, Node, Number, NumberKind, Object, Plan, Slice, Variants};
+use crate::plan::{Count, Items, Member, Node, Number, NumberKind, Object, Plan, Variants};
 
 pub struct Layout {
     pub cells: Vec<Cell>,
@@ -35,7 +35,10 @@ pub fn lay_out(plan: &Plan, bounds: &mut Bounds) -> Layout {
                 let range = bounds.of_integer(path, ASCII, premises);
                 Cell { scalar: Scalar::Int { bits: 8, signed: false }, ..count_cell(range) }
             }
-            Leaf::Tag(variants) => tag_cell(variants, bounds.of_integer(path, variants.index.range(), premises)),
+            Leaf::Tag(variants) => {
+                let whole = IntRange { low: 0, high: variants.fields.len() as i128 - 1 };
+                tag_cell(variants, bounds.of_integer(path, whole, premises))
+            }
             Leaf::Half { signed, is_high } => {
                 half_cell(bounds.of_integer(path, IntRange::of_type(128, signed), premises), signed, is_high)
             }
@@ -173,7 +176,8 @@ impl Walk<'_, '_> {
                 _ => self.only(items),
             },
             Node::Array(items) | Node::Pointer(items, _) if !matches!(*items.item, Node::Nothing) => self.list(items),
-            Node::Sequence(items, _, slice) => self.sequence(items, slice),
+            Node::Sequence(items, _, layout) if layout.is_text => self.text(items),
+            Node::Sequence(items, ..) => self.list(items),
             Node::Choice(variants) => self.choice(variants),
             Node::Unit => Shape::Tuple(Vec::new()),
             _ => Shape::Nothing,
@@ -214,35 +218,37 @@ impl Walk<'_, '_> {
     }
 
     fn list(&mut self, items: &Items) -> Shape {
-        let plan = self.plan;
-        let (length, extent) = match items.count {
-            Count::Full => (Length::Full, None),
-            Count::Computed(index) => (Length::Word(index), Some(&plan.lengths[index].term)),
-            Count::Terminated | Count::Stored => (self.own_length(items), None),
-            Count::AsGiven(cell) => (Length::Cell(cell), None),
-        };
-        Shape::List { items: self.each(items, extent, |this| this.shape(&items.item)), length }
+        let length = self.length(items);
+        Shape::List { items: self.each(items, |this| this.shape(&items.item)), length }
     }
 
-    fn sequence(&mut self, items: &Items, slice: &Slice) -> Shape {
-        let (length, extent) = (self.own_length(items), Some(&slice.length));
-        if slice.layout.is_text {
-            Shape::Text { bytes: self.each(items, extent, |this| this.leaf(Leaf::Byte)), length }
-        } else {
-            Shape::List { items: self.each(items, extent, |this| this.shape(&items.item)), length }
+    fn text(&mut self, items: &Items) -> Shape {
+        let length = self.length(items);
+        Shape::Text { bytes: self.each(items, |this| this.leaf(Leaf::Byte)), length }
+    }
+
+    fn length(&mut self, items: &Items) -> Length {
+        match items.count {
+            Count::Full => Length::Full,
+            Count::Computed(index) => Length::Word(index),
+            Count::AsGiven(cell) => Length::Cell(cell),
+            Count::Terminated | Count::Stored => {
+                let room = Leaf::Count(IntRange { low: 0, high: items.capacity as i128 });
+                let index = self.inside(Step::length(), None, |this| this.leaf(room));
+                if self.is_input { Length::Cell(index) } else { Length::Word(index) }
+            }
         }
     }
 
-    fn own_length(&mut self, items: &Items) -> Length {
-        let room = Leaf::Count(IntRange { low: 0, high: items.capacity as i128 });
-        let index = self.inside(Step::Field(Term::LENGTH.into()), None, |this| this.leaf(room));
-        if self.is_input { Length::Cell(index) } else { Length::Word(index) }
-    }
-
-    fn each<T>(&mut self, items: &Items, extent: Option<&Term>, walk: impl Fn(&mut Self) -> T) -> Vec<T> {
-        let extent = extent.filter(|_| self.is_input);
+    fn each<T>(&mut self, items: &Items, walk: impl Fn(&mut Self) -> T) -> Vec<T> {
         let item = |index: u64| {
-            let premise = extent.map(|it| (it.clone(), IntRange { low: i128::from(index) + 1, high: i128::MAX }));
+            let longer = IntRange::at_least(i128::from(index) + 1);
+            let premise = match items.count {
+                _ if !self.is_input => None,
+                Count::Computed(length) => Some(Premise::Term(self.plan.lengths[length].term.clone(), longer)),
+                Count::Stored => Some(Premise::At(self.path.then(Step::length()), longer)),
+                _ => None,
+            };
             self.inside(Step::Index(index), premise, &walk)
         };
         (0..items.capacity as u64).map(item).collect()
@@ -251,7 +257,7 @@ impl Walk<'_, '_> {
     fn choice(&mut self, variants: &Variants) -> Shape {
         let tag = self.inside(Step::variant(), None, |this| this.leaf(Leaf::Tag(variants)));
         let variant = |(index, (variant, fields)): (usize, (&ir::Variant, &Node))| {
-            let premise = (variants.index.clone(), IntRange::point(index as i128));
+            let premise = Premise::At(self.path.then(Step::variant()), IntRange::point(index as i128));
             let shape = self.inside(Step::Field(variant.name.clone()), Some(premise), |this| match fields {
                 Node::Record(members) => match &members[..] {
                     [] => Shape::Nothing,

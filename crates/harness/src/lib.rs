@@ -11,7 +11,7 @@ mod path;
 mod plan;
 mod usage;
 
-use contract::{CheckedContract, Contract, Scope};
+use contract::{Binding, CheckedContract, Contract, Scope};
 use ir::{Diagnostic, Func, TypeId};
 use subject::Subject;
 
@@ -65,10 +65,11 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
     let calls = sequence.map(|sequence| sequence.rearrange(&plan, &mut layout));
     let mut notes = contract.notes;
     notes.append(&mut plan.notes);
+    let initial_globals = initial_globals(scope, &plan);
     let mut subject = Subject {
         name: request.name.into(),
         at,
-        program: std::mem::take(program),
+        program: std::mem::take(scope.program()),
         entry: entry.function,
         cells: layout.cells,
         inputs: layout.inputs,
@@ -81,10 +82,24 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         calls,
         allowed: contract.allowed,
         guesses: plan.guesses,
+        invented_nulls: plan.invented_nulls,
+        initial_globals,
         notes,
     };
     outside::connect(scope, &mut subject, &request, &contract.requires)?;
     Ok(subject)
+}
+
+/// Those that a contract can name, and those of other files that nothing in reach sets. That leaves out a function's
+/// own statics, which no other code prepares.
+fn initial_globals(scope: &mut dyn Scope, plan: &plan::Plan) -> Vec<String> {
+    let name = |&(global, is_written): &(ir::Global, bool)| {
+        let data = &scope.program().globals[global];
+        let (name, is_unset) =
+            (data.variable.as_ref()?.name.clone(), data.bytes.is_empty() && data.pointers.is_empty());
+        (is_unset && !is_written || scope.lookup(&name) == Some(Binding::Global(global))).then_some(name)
+    };
+    plan.initial_globals.iter().filter_map(name).collect()
 }
 
 fn bounds_of(contract: &CheckedContract, program: &ir::Program, name: &str) -> Result<Bounds, Refusal> {

@@ -27,6 +27,11 @@ pub enum Step {
 }
 
 impl Step {
+    /// To the length of a sequence.
+    pub fn length() -> Step {
+        Step::Field(Term::LENGTH.into())
+    }
+
     /// To the index of the variant that a Rust enum holds.
     pub fn variant() -> Step {
         Step::Field("variant()".into())

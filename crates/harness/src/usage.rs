@@ -18,6 +18,7 @@ const INSIDE: Objects = 1 << 127;
 
 #[derive(Default)]
 pub struct Usage {
+    pub read_globals: Vec<Global>,
     pub written_globals: Vec<Global>,
     /// Whether a global that can change is in reach.
     pub has_globals: bool,
@@ -25,6 +26,8 @@ pub struct Usage {
     pub calls_indirectly: bool,
     /// Whether a function pointer inside an argument may be called.
     pub calls_inside: bool,
+    /// Whether a pointer inside an argument may be followed or called.
+    pub follows_inside: bool,
     /// As [`PointerUse::farthest`], for the pointers inside the arguments.
     pub farthest_inside: u64,
 }
@@ -44,6 +47,7 @@ pub struct PointerUse {
 pub fn usage(program: &Program, subject: Func, prototype: &Prototype) -> Usage {
     let (functions, globals) = reachable(program, subject);
     let pointee_size = |parameter: &ir::Parameter| match program.types[parameter.ty] {
+        SourceType::Pointer { pointee, .. } if program.types[pointee] == SourceType::Void => Some(1),
         SourceType::Pointer { pointee, .. } => program.types[pointee].size(&program.types, program.target),
         _ => None,
     };
@@ -68,16 +72,15 @@ pub fn usage(program: &Program, subject: Func, prototype: &Prototype) -> Usage {
         is_indexed: flow.indexed & bit != 0,
         farthest: flow.farthest[bit.trailing_zeros() as usize],
     };
+    let among = |objects| globals.iter().copied().filter(|g| is_variable(g) && objects & flow.bits[*g] != 0).collect();
     Usage {
-        written_globals: globals
-            .into_iter()
-            .filter(is_variable)
-            .filter(|&g| flow.written & flow.bits[g] != 0)
-            .collect(),
+        read_globals: among(flow.read),
+        written_globals: among(flow.written),
         has_globals,
         parameters: (0..sizes.len()).map(parameter_bit).map(of_parameter).collect(),
         calls_indirectly,
         calls_inside: flow.called & INSIDE != 0,
+        follows_inside: (flow.read | flow.written | flow.called) & INSIDE != 0,
         farthest_inside: flow.farthest[127],
     }
 }

@@ -38,6 +38,10 @@ pub struct Subject {
     /// Kinds of finding that the contract silences.
     pub allowed: Vec<FaultKind>,
     pub guesses: Vec<Guess>,
+    /// Pointers that are null only because a chain of them has to end, such as `list->next->next`.
+    pub invented_nulls: Vec<String>,
+    /// Globals that the function may read and that are no inputs, so that they hold their initial values.
+    pub initial_globals: Vec<String>,
     /// Remarks for the user, such as a clause that was passed over.
     pub notes: Vec<Diagnostic>,
 }

@@ -28,8 +28,11 @@ fn float_bits(ty: Type, rank: i128) -> u128 {
     rank.unsigned_abs() | u128::from(rank < 0) << (ty.bits() - 1)
 }
 
-/// An integer term and the values for which a cell is in use: an extent above its index, or its own variant.
-pub type Premise = (Term, IntRange);
+/// The values of an integer for which a cell is in use: an extent above its index, or its own variant.
+pub enum Premise {
+    Term(Term, IntRange),
+    At(Path, IntRange),
+}
 
 /// What is taken for granted when a term is compiled.
 pub struct Instance<'a> {
@@ -46,27 +49,35 @@ impl Instance<'_> {
     }
 
     fn variable_of(&self, read: &Term) -> Option<usize> {
+        (self.variable)(&self.path_of(read)?)
+    }
+
+    fn path_of(&self, read: &Term) -> Option<Path> {
         let mut path = super::read_path(read)?;
         for step in &mut path.steps {
             if let Step::Bound(id) = *step {
                 *step = Step::Index(self.value_of(id)?);
             }
         }
-        (self.variable)(&path)
+        Some(path)
     }
 
     /// What the premises leave of a term's range.
     fn narrow(&self, term: &Term, range: IntRange) -> IntRange {
         let (own_base, own_added) = without_constant(term);
-        self.premises.iter().fold(range, |range, (known, values)| match without_constant(known) {
-            (base, added) if base == own_base => {
-                let end = |end: i128| end.saturating_add(own_added.saturating_sub(added)).clamp(range.low, range.high);
-                IntRange {
-                    low: end(values.low),
-                    high: if values.high == i128::MAX { range.high } else { end(values.high) },
+        self.premises.iter().fold(range, |range, premise| {
+            let (values, added) = match premise {
+                Premise::Term(known, values) if without_constant(known).0 == own_base => {
+                    (values, without_constant(known).1)
                 }
+                Premise::At(path, values) if self.path_of(own_base).as_ref() == Some(path) => (values, 0),
+                _ => return range,
+            };
+            let end = |end: i128| end.saturating_add(own_added.saturating_sub(added)).clamp(range.low, range.high);
+            IntRange {
+                low: end(values.low),
+                high: if values.high == i128::MAX { range.high } else { end(values.high) },
             }
-            _ => range,
         })
     }
 }

@@ -104,7 +104,7 @@ impl Writer<'_> {
                 let pointer = self.referent(items, cell);
                 self.builder().store(address, pointer);
             }
-            Node::Sequence(items, _, slice) => self.fill_sequence(items, &slice.layout, address, cell),
+            Node::Sequence(items, _, layout) => self.fill_sequence(items, layout, address, cell),
             Node::Choice(variants) => self.fill_choice(variants, address, cell),
             Node::Unit | Node::Nothing => {}
         }

@@ -60,8 +60,8 @@ impl Writer<'_> {
                 let address = self.readable(items, address, one);
                 self.report_items(items, one, address, word);
             }
-            (Node::Sequence(items, _, slice), Storage::Memory(address)) => {
-                self.report_sequence(items, &slice.layout, address, word);
+            (Node::Sequence(items, _, layout), Storage::Memory(address)) => {
+                self.report_sequence(items, layout, address, word);
             }
             (Node::Choice(variants), Storage::Memory(address)) => {
                 let index = self.lowering.variant_index(&variants.layout, address);

@@ -43,6 +43,9 @@ pub struct Plan {
     pub output_only: Vec<Root>,
     /// Whether the function can reach a global that can change.
     pub has_globals: bool,
+    /// The globals that may be read and are no inputs, each with whether it may be written.
+    pub initial_globals: Vec<(ir::Global, bool)>,
+    pub invented_nulls: Vec<String>,
     pub guesses: Vec<Guess>,
     pub notes: Vec<Diagnostic>,
 }
@@ -109,6 +112,8 @@ pub fn plan(
     planner.outputs();
     planner.find_output_only();
     planner.plan.has_globals = planner.usage.has_globals;
+    let initial = planner.usage.read_globals.iter().filter(|global| !planner.statements.globals.contains(global));
+    planner.plan.initial_globals = initial.map(|it| (*it, planner.usage.written_globals.contains(it))).collect();
     Ok(planner.plan)
 }
 
@@ -293,7 +298,10 @@ impl Planner<'_> {
             return Err(format!("takes `{}`, which has too many parts to build", spot.name));
         }
         let ty = self.program.types[spot.ty].clone();
-        if let Some(number) = number(&ty, &spot.place, self.is_rust) {
+        if let Some(mut number) = number(&ty, &spot.place, self.is_rust) {
+            if spot.is_input && !self.is_rust {
+                self.drop_sentinel(&mut number.variants);
+            }
             self.next_cell += 1;
             return Ok(Node::Number(number));
         }
@@ -343,6 +351,19 @@ impl Planner<'_> {
             // A field of such a type is left zero.
             _ if spot.path.steps.iter().any(|step| matches!(step, Step::Field(_))) => Ok(Node::Nothing),
             _ => Err(self.no_values(spot, spot.ty)),
+        }
+    }
+
+    /// Leaves out a last variant that only counts the others, as `CHANNEL_COUNT` does.
+    fn drop_sentinel(&mut self, variants: &mut Vec<(String, i128)>) {
+        let others = variants.len() as i128 - 1;
+        if let Some((name, _)) =
+            variants.pop_if(|(name, value)| others > 0 && *value == others && naming::is_count(name))
+        {
+            let message = format!("`{name}` is taken to count its enum's other values, and is not tried");
+            if self.plan.notes.iter().all(|note| note.message != message) {
+                self.note(message, None);
+            }
         }
     }
 

@@ -35,6 +35,13 @@ pub fn evident_length(siblings: &[Sibling], index: usize) -> Option<usize> {
     nearest.into_iter().flatten().find(|k| candidates.contains(k))
 }
 
+/// Whether the last value of an enum is named as the number of the others.
+pub fn is_count(name: &str) -> bool {
+    let words = words(name);
+    let is_one_of = |word: Option<&String>, known: &[&str]| word.is_some_and(|word| known.contains(&word.as_str()));
+    is_one_of(words.last(), &["count", "cnt", "max", "last", "num"]) || is_one_of(words.first(), &["num"])
+}
+
 /// Splits `num_taps` and `blockSize` into lower-case words.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();

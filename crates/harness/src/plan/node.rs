@@ -1,6 +1,6 @@
 //! What an object is made of. Its numbers take consecutive cells or words, in the order of the tree.
 
-use contract::{IntRange, Term};
+use contract::IntRange;
 use ir::{Loc, Type};
 use subject::Scalar;
 
@@ -17,7 +17,7 @@ pub enum Node {
     /// A Rust reference or `Box`, to one item.
     Reference(Items, Holder),
     /// A Rust slice, vector or string: its length, then its items.
-    Sequence(Items, Holder, Box<Slice>),
+    Sequence(Items, Holder, Box<ir::Sequence>),
     /// A Rust enum: the index of its variant, then the fields of each.
     Choice(Box<Variants>),
     /// Rust's `()`, or anything else of no size.
@@ -58,17 +58,8 @@ pub struct Holder {
 }
 
 #[derive(Clone, Debug)]
-pub struct Slice {
-    pub layout: ir::Sequence,
-    /// Its length, as a contract names it.
-    pub length: Term,
-}
-
-#[derive(Clone, Debug)]
 pub struct Variants {
     pub layout: ir::Choice,
-    /// The index of the variant, as a contract names it.
-    pub index: Term,
     /// A record for each variant, or `Nothing` for one that is never built or shown.
     pub fields: Vec<Node>,
 }
@@ -182,10 +173,11 @@ impl Node {
             Node::Reference(items, holder) => {
                 Node::Reference(part(items, writable || holder.writable, items.count)?, *holder)
             }
-            Node::Sequence(items, holder, slice) => {
+            Node::Sequence(items, ..) if matches!(*items.item, Node::Nothing) => return writable.then(|| self.clone()),
+            Node::Sequence(items, holder, layout) => {
                 let mut items = part(items, writable || holder.writable, items.count)?;
                 items.capacity += if holder.owns { GROWTH.max(items.capacity) } else { 0 };
-                Node::Sequence(items, *holder, slice.clone())
+                Node::Sequence(items, *holder, layout.clone())
             }
             Node::Choice(variants) => {
                 let part = |fields: &Node| fields.written_part(writable, repeated).unwrap_or_else(|| fields.emptied());
@@ -193,7 +185,7 @@ impl Node {
                 if !writable && fields.iter().all(|fields| fields.width() == 0) {
                     return None;
                 }
-                Node::Choice(Box::new(Variants { fields, ..(**variants).clone() }))
+                Node::Choice(Box::new(Variants { fields, layout: variants.layout.clone() }))
             }
             Node::Nothing => return None,
         };

@@ -28,10 +28,17 @@ struct Extent {
 
 impl<'a> Planner<'a> {
     pub(super) fn pointer(&mut self, spot: &Spot, siblings: &[Spot], pointee: TypeId, writable: bool) -> Planned {
-        if self.stays_unset(spot, pointee) {
+        let is_in_global = matches!(spot.path.root, Root::Global(_)) && self.pointees.is_empty();
+        // Left null, or in a global, as the program has it.
+        if self.statements.nulls.contains(&spot.path) || is_in_global && !self.statements.follows(&spot.path) {
             return Ok(Node::Nothing);
         }
-        let Some((ty, size)) = self.item_type(spot, pointee) else { return self.unbuildable(spot, pointee) };
+        let is_recursive = self.pointees.iter().filter(|&&outer| outer == pointee).count() >= 2;
+        if (is_recursive || self.pointees.len() >= MAX_DEPTH) && !self.statements.follows(&spot.path) {
+            self.plan.invented_nulls.push(spot.name.clone());
+            return Ok(Node::Nothing);
+        }
+        let Some((ty, size)) = self.item_type(spot, siblings, pointee) else { return self.unbuildable(spot, pointee) };
         if self.pointees.len() >= self.depth && !self.statements.follows(&spot.path) {
             return Ok(self.empty_object(spot, format!("requires \\valid({});", spot.name)));
         }
@@ -53,20 +60,18 @@ impl<'a> Planner<'a> {
         Ok(Node::Pointer(self.repeat(spot, item, size, capacity, count)?, target))
     }
 
-    /// Whether a pointer is left null, or in a global, as the program has it.
-    fn stays_unset(&self, spot: &Spot, pointee: TypeId) -> bool {
-        let is_recursive = self.pointees.iter().filter(|&&outer| outer == pointee).count() >= 2;
-        let is_in_global = matches!(spot.path.root, Root::Global(_)) && self.pointees.is_empty();
-        self.statements.nulls.contains(&spot.path)
-            || (is_in_global || is_recursive || self.pointees.len() >= MAX_DEPTH)
-                && !self.statements.follows(&spot.path)
-    }
-
     /// The type of the items and their size. Those behind a `void *` are what `\valid` casts it to, or else bytes.
-    fn item_type(&mut self, spot: &Spot, pointee: TypeId) -> Option<(TypeId, u64)> {
+    fn item_type(&mut self, spot: &Spot, siblings: &[Spot], pointee: TypeId) -> Option<(TypeId, u64)> {
         let mut ty = pointee;
         if self.program.types[pointee] == SourceType::Void {
-            ty = self.statements.regions.iter().find(|region| region.path.overlaps(&spot.path))?.item;
+            match self.statements.regions.iter().find(|region| region.path.overlaps(&spot.path)) {
+                Some(region) => ty = region.item,
+                // A buffer with its length beside it. Bytes that are taken for a pointer would be a false alarm.
+                None if spot.path.steps.is_empty() && !self.usage.follows_inside => {
+                    self.length_beside(spot, siblings, pointee)?;
+                }
+                None => return None,
+            }
         }
         if self.program.types[ty] == SourceType::Void {
             ty = self.program.types.push(SourceType::Int { bits: 8, signed: false, is_char: false });
@@ -170,8 +175,10 @@ impl<'a> Planner<'a> {
     fn guessed_extent(&mut self, spot: &Spot, siblings: &[Spot], item: TypeId) -> Extent {
         let name = &spot.name;
         let (term, statement, clause) = if let Some((length, term)) = self.length_beside(spot, siblings, item) {
-            let clause = format!("\\valid({name} + (0 .. {length} - 1))");
-            (Some(term), format!("`{name}` points to `{length}` elements"), clause)
+            let is_void = matches!(self.program.types[spot.ty], SourceType::Pointer { pointee, .. } if pointee != item);
+            let (cast, items) = if is_void { ("(unsigned char *) ", "bytes") } else { ("", "elements") };
+            let clause = format!("\\valid({cast}{name} + (0 .. {length} - 1))");
+            (Some(term), format!("`{name}` points to `{length}` {items}"), clause)
         } else if matches!(self.program.types[item], SourceType::Int { is_char: true, .. }) {
             (None, format!("`{name}` points to a string"), format!("valid_read_string({name})"))
         } else {

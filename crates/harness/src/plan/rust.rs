@@ -5,8 +5,9 @@ use ir::{Choice, Field, Sequence, SourceType, TypeId};
 use serde_json::Value;
 
 use super::pointer::{CELL_BUDGET, FULL_CAPACITY, GUESSED_CAPACITY, HEADROOM, STATED_CAPACITY};
-use super::{Count, Holder, Member, Node, Planned, Planner, Slice, Spot, Variants};
-use crate::path::Step;
+use super::{Count, Holder, Items, Member, Node, Planned, Planner, Spot, Variants};
+use crate::bounds::Premise;
+use crate::path::{Path, Step};
 
 /// How many objects of one type may lie along a chain of pointers.
 const MAX_REPEATS: usize = 2;
@@ -29,16 +30,29 @@ impl Planner<'_> {
         let unsigned = SourceType::Int { bits: 8 * self.program.target.pointer_bytes, signed: false, is_char: false };
         let length = length.read(&unsigned).ok_or_else(|| self.no_values(spot, spot.ty))?;
         self.next_cell += 1;
+        if self.repeats(layout.element) {
+            let (item, holder) = (Box::new(Node::Nothing), Holder { owns: true, writable: false });
+            return Ok(Node::Sequence(
+                Items { item, size, capacity: 0, count: Count::Stored },
+                holder,
+                Box::new(layout),
+            ));
+        }
         let inner = Spot { place: pointer, ..spot.clone() }.items(Kind::Read, layout.element, false);
         let (item, holder) = self.behind(spot, inner, layout.mutable)?;
         let capacity = self.room(spot, &length, item.width())?;
         let items = self.repeat(spot, item, size, capacity, Count::Stored)?;
-        Ok(Node::Sequence(items, holder, Box::new(Slice { layout, length })))
+        Ok(Node::Sequence(items, holder, Box::new(layout)))
+    }
+
+    /// Whether a type that contains itself has gone as deep as it may.
+    fn repeats(&self, ty: TypeId) -> bool {
+        self.pointees.iter().filter(|&&outer| outer == ty).count() >= MAX_REPEATS
     }
 
     /// Plans the item that `spot` points to.
     fn behind(&mut self, spot: &Spot, mut item: Spot, mutable: bool) -> Result<(Node, Holder), String> {
-        if self.pointees.iter().filter(|&&outer| outer == item.ty).count() >= MAX_REPEATS {
+        if self.repeats(item.ty) {
             return Err(format!("takes `{}`, which contains itself", spot.name));
         }
         let owns = contract::is_owner(&self.program.types[spot.ty]);
@@ -70,7 +84,7 @@ impl Planner<'_> {
             let most = if self.given.is_empty() || is_nested { OUTPUT_CAPACITY } else { GIVEN_OUTPUT_CAPACITY };
             return Ok(most.min(if self.given.is_empty() { affordable } else { 16 * affordable }) as usize);
         }
-        let range = self.bounds.range(length);
+        let range = if is_nested { self.first_length(&spot.path, length.range()) } else { self.bounds.range(length) };
         let is_limited = range.high < length.range().high >> 1;
         let usual = if is_limited { STATED_CAPACITY } else { GUESSED_CAPACITY };
         let searched = match range.high {
@@ -88,6 +102,18 @@ impl Planner<'_> {
         let given = self.given_at(spot.path.root, &spot.route).into_iter();
         let given = given.filter_map(|value| value.as_array().map(Vec::len).or(Value::as_str(value).map(str::len)));
         Ok(usize::try_from(searched).unwrap_or(usize::MAX).max(given.max().unwrap_or(0)))
+    }
+
+    /// The lengths of sequences inside another, going by the least that the first may have.
+    fn first_length(&mut self, each: &Path, whole: IntRange) -> IntRange {
+        let (mut path, mut premises) = (Path::new(each.root), Vec::new());
+        for step in &each.steps {
+            if *step == Step::Each {
+                premises.push(Premise::At(path.then(Step::length()), IntRange::at_least(1)));
+            }
+            path.steps.push(if *step == Step::Each { Step::Index(0) } else { step.clone() });
+        }
+        IntRange { low: self.bounds.of_integer(&path.then(Step::length()), whole, &premises).low, ..whole }
     }
 
     /// A variant that cannot be built is left out, as long as another is left.
@@ -117,8 +143,7 @@ impl Planner<'_> {
         if let Some((_, name)) = problem.filter(|_| spot.is_input) {
             self.note(format!("`{name}` is never tried, since seamline does not build its fields"), None);
         }
-        let index = spot.place.clone().variant(&layout);
-        Ok(Node::Choice(Box::new(Variants { layout, index, fields })))
+        Ok(Node::Choice(Box::new(Variants { layout, fields })))
     }
 
     /// A struct, with what the standard library's types promise of their private fields.

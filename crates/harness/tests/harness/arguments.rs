@@ -159,6 +159,7 @@ fn a_guess_is_stated_and_settled_by_its_clause() {
         ("shout", &["`s` points to a string"]),
         ("second", &["`a` points to one element"]),
         ("trace", &[]),
+        ("bytes", &["`p` points to `n` bytes"]),
     ] {
         let guesses = c.subject(name, "").guesses;
         assert_eq!(guesses.iter().map(|guess| guess.statement.as_str()).collect::<Vec<_>>(), statements);
@@ -180,7 +181,6 @@ fn what_cannot_be_built_is_skipped_with_its_reason() {
     for (name, spec, words) in [
         ("callback", "", "takes a function pointer, `f`"),
         ("through", "", "takes a function pointer, `h->apply`"),
-        ("bytes", "", "`void *`, `p`, with no extent"),
         ("opaque", "", "incomplete type"),
         ("precise", "", "long double"),
         ("second", "requires \\valid(a + (-1 .. 1));", "starts before its pointer"),

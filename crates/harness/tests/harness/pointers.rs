@@ -21,6 +21,7 @@ static double peek(const double *p) { return *p; }
 
 int handler(void *context, void (*done)(int), struct hidden *h, int x) { saved = context; return pass(context, x); }
 int guarded(void *context) { assert(context); return 0; }
+int lookup(void *table, int n) { return *((int **) table)[n - 1]; }
 int optional(void (*done)(int)) { if (done) done(1); return 0; }
 int scale(const struct device *d, int k) { return steps[k & 1](d->gain); }
 void ring(const struct device *d) { d->notify(1); }
@@ -51,6 +52,7 @@ fn what_is_never_used_is_null() {
     for (name, spec, words) in [
         ("guarded", "", "`void *`, `context`"),
         ("handler", "requires context != \\null;", "`void *`, `context`"),
+        ("lookup", "", "`void *`, `table`"),
         ("optional", "", "function pointer, `done`"),
         ("ring", "", "function pointer, `d->notify`"),
         ("first", "", "`p->payload`, an array whose length"),
@@ -99,6 +101,27 @@ fn a_wide_tree_of_pointers_is_cut_with_guesses() {
     assert!(subject.guesses.iter().any(|guess| Some(guess.allocation) == stop.allocation), "{stop:?}");
     let subject = c.subject("deep", "requires \\valid(p->a->b->c);");
     assert_eq!(run(&subject, &mut interpreter(&subject), &vec![0; subject.cells.len()]).outcome, Outcome::Returned);
+}
+
+#[test]
+fn what_a_finding_may_rest_on_is_named() {
+    let c = Code::c(
+        "static int period = 1, ticks, last;
+        enum channel { LEFT, RIGHT, CHANNEL_COUNT };
+        enum level { LOW = 1, LEVEL_MAX = 9 };
+        struct link { struct link *next; };
+        int rate(void) { static int calls; last = ++calls; return ticks++ / period; }
+        int pick(enum channel a, enum channel b, enum level c) { return a + b + c; }
+        int ring(struct link *head) { return head->next == head; }",
+    );
+    let mut initial = c.subject("rate", "").initial_globals;
+    initial.sort();
+    assert_eq!(initial, ["period", "ticks"]);
+    assert_eq!(c.subject("rate", "requires period > 0;").initial_globals, ["ticks"]);
+    assert_eq!(c.subject("ring", "").invented_nulls, ["head->next->next"]);
+    assert!(c.subject("ring", "requires head->next == \\null;").invented_nulls.is_empty());
+    let pick = c.subject("pick", "");
+    assert_eq!((&pick.cells[0].choices, &pick.cells[2].choices, pick.notes.len()), (&vec![0, 1], &vec![1, 9], 1));
 }
 
 #[test]

@@ -163,6 +163,9 @@ fn bounds_reach_lengths_fields_and_variants() {
         "requires !xs.is_empty() && xs.len() <= 2 && \\forall integer k; 0 <= k < xs.len() ==> -1 <= xs[k] <= 5;";
     assert_eq!(cells("sum", each), ["1..2", "-1..5", "-1..5"]);
     assert_eq!(cells("same::option", "requires v.is_none() || 0.0 <= v.unwrap() <= 1.0;"), ["0..1", "0.0..1.0"]);
+    let rows = "requires v.len() <= 1; requires \\forall usize i; i < v.len() ==> v[i].len() == 64; \
+        requires \\forall usize i, j; i < v.len() && j < v[i].len() ==> v[i][j] <= 9;";
+    assert_eq!(cells("same::rows", rows)[..3], ["0..1", "64..64", "0..9"]);
     assert_eq!(cells("same::option", "requires v.is_some();")[0], "1..1");
     assert_eq!(cells("same::signed", "requires -5 <= v <= 5;"), ["-5..5", "0..0"]);
     assert_eq!(

@@ -32,6 +32,11 @@ pub struct Filter {
     limit: Option<u16>,
 }
 
+pub struct Tree {
+    mark: bool,
+    children: Vec<Tree>,
+}
+
 pub struct Meters(f64);
 
 /// Each returns its argument.
@@ -79,6 +84,7 @@ pub mod same {
         rows: Vec<Vec<u8>>,
         text: &'static str,
         string: String,
+        tree: Tree,
         span: std::ops::Range<u32>,
         duration: Duration,
     }
