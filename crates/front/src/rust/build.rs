@@ -14,7 +14,7 @@ use super::files::{Files, Text, canonical};
 use super::instances::{self, Instance};
 use super::names::Namer;
 use super::outline::Function;
-use super::rewrite::Rejection;
+use super::rewrite::{Purpose, Rejection};
 use super::slot::Slot;
 use super::unit::{Role, Unit};
 use crate::memo::Memo;
@@ -84,7 +84,16 @@ impl Build {
             canonical: Memo::default(),
             _slot: slot,
         };
-        Ok(Build { entries: build.find_entries(instances), ..build })
+        let entries = build.find_entries(instances);
+        // An instance that the crate uses may have a name that cannot be written, such as one with a closure in it.
+        for rejection in &build.rejections {
+            if let Purpose::Instance(number) = rejection.purpose
+                && entries.iter().all(|entry| entry.name != instances[number].name)
+            {
+                return Err(instances[number].error(&rejection.message));
+            }
+        }
+        Ok(Build { entries, ..build })
     }
 
     pub fn file(&self, path: &Path) -> Option<&Text> {

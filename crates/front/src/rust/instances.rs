@@ -4,7 +4,8 @@ use ir::Diagnostic;
 
 use super::files::{Files, Text};
 use super::lexer::Tokens;
-use super::outline::Function;
+use super::outline::{Function, Owner};
+use super::unit::without_arguments;
 
 /// Such as `clamp<f32>`, `Ring::<f32, 4>::push` or `Ring::push<f32, 4>`.
 pub(super) struct Instance {
@@ -70,35 +71,53 @@ impl Instance {
     }
 
     /// An expression for its address, where `function` is defined.
-    pub fn address(&self, function: &Function) -> Result<String, Diagnostic> {
+    pub fn address(&self, function: &Function) -> Result<String, String> {
         let name = function.name.as_deref().unwrap_or_default();
         let wanted = parameter_names(function);
         let outer_count = if self.owner_arguments.is_empty() { function.owner_generics().len() } else { 0 };
         let skipped = function.owner_generics().len() - outer_count;
         if self.arguments.len() != wanted.len() - skipped {
-            let message = format!("`{}` has the wrong number of generic arguments", self.name);
-            return Err(Diagnostic::new(message).help(format!("the form is `{}<{}>`", self.path, wanted.join(", "))));
+            return Err(format!("the form is `{}<{}>`", self.path, wanted.join(", ")));
         }
         let (outer, rest) = self.arguments.split_at(outer_count);
         let (own, anonymous) = rest.split_at(function.generics.len());
-        let (mut import, mut qualifier) = (String::new(), String::new());
-        if let Some(owner) = &function.context.owner {
-            qualifier = match (&owner.ty, outer) {
-                (None, [ty, arguments @ ..]) => format!("<{ty} as {}<{}>>::", owner.name, arguments.join(", ")),
-                (Some(ty), _) if self.owner_arguments.is_empty() => {
-                    let tokens = Tokens::new(ty);
-                    let given = |word: &str| match owner.generics.iter().position(|name| name == word) {
-                        Some(at) => Some(outer[at].as_str()),
-                        None => word.starts_with('\'').then_some("'static"),
-                    };
-                    format!("<{}>::", tokens.joined_with(0..tokens.all.len(), given))
-                }
-                _ => format!("<{}<{}>>::", owner.name, self.owner_arguments.join(", ")),
-            };
-            import = owner.implements.as_ref().map(|path| format!("use {path} as _; ")).unwrap_or_default();
-        }
+        let owner = function.context.owner.as_ref();
+        let qualifier = owner.map(|owner| self.qualifier(owner, outer)).unwrap_or_default();
         let cast = if anonymous.is_empty() { String::new() } else { pointer_cast(function, anonymous) };
-        Ok(format!("{{ {import}{qualifier}r#{name}::<{}>{cast} as *const () }}", own.join(", ")))
+        Ok(format!("{{ {qualifier}r#{name}::<{}>{cast} as *const () }}", own.join(", ")))
+    }
+
+    /// What comes before a method's name. `outer` are the arguments of its `impl` or trait, unless the type has them.
+    fn qualifier(&self, owner: &Owner, outer: &[String]) -> String {
+        let given = |word: &str| match owner.generics.iter().position(|name| name == word) {
+            Some(at) => outer.get(at).map(String::as_str),
+            None => word.starts_with('\'').then_some("'static"),
+        };
+        let filled = |text: &str| {
+            let tokens = Tokens::new(text);
+            tokens.joined_with(0..tokens.all.len(), given)
+        };
+        match (&owner.ty, &owner.implements, outer) {
+            (None, _, [ty, arguments @ ..]) => format!("<{ty} as {}<{}>>::", owner.name, arguments.join(", ")),
+            (Some(ty), None, _) if self.owner_arguments.is_empty() => format!("<{}>::", filled(ty)),
+            (Some(ty), Some(implemented), _) if self.owner_arguments.is_empty() => {
+                format!(
+                    "<{0} as {1}>::",
+                    filled(ty),
+                    filled(implemented).replace("<Self>", &format!("<{}>", filled(ty)))
+                )
+            }
+            (_, implemented, _) => {
+                let import = implemented.as_ref().map(|path| format!("use {} as _; ", without_arguments(path)));
+                format!("{}<{}<{}>>::", import.unwrap_or_default(), owner.name, self.owner_arguments.join(", "))
+            }
+        }
+    }
+
+    /// Why there is no such instance, given what rustc or [`Instance::address`] said.
+    pub fn error(&self, reason: &str) -> Diagnostic {
+        Diagnostic::new(format!("`{}` cannot be compiled: {reason}", self.name))
+            .help("give the generic arguments as the function's own module would write them")
     }
 }
 

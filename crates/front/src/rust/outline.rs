@@ -33,11 +33,11 @@ pub(super) struct Context {
 /// An `impl` or a trait.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Owner {
-    /// The type or trait, with no path and no arguments.
+    /// The type, or the trait if there is no type with a name, with no path and no arguments.
     pub name: String,
     /// The type as written. `None` in a trait.
     pub ty: Option<String>,
-    /// The path of the trait that is implemented.
+    /// The trait that is implemented, as written.
     pub implements: Option<String>,
     pub generics: Vec<String>,
     pub cfg: String,
@@ -228,12 +228,14 @@ impl Scanner<'_> {
             let (generics, mut start) = self.generics(keyword + 1, body);
             let end = tokens.find(start..body, &["where"]).unwrap_or(body);
             let path_end = |start: usize, end: usize| tokens.find(start..end, &["<"]).unwrap_or(end);
+            let last_word = |start: usize, end: usize| tokens.word(path_end(start, end) - 1).map(str::to_owned);
+            let mut trait_name = None;
             if let Some(word) = tokens.find(start..end, &["for"]) {
-                owner.implements = Some(tokens.joined(start..path_end(start, word)));
+                (owner.implements, trait_name) = (Some(tokens.joined(start..word)), last_word(start, word));
                 start = word + 1;
             }
             let ty = tokens.joined(start..end);
-            let name = tokens.word(path_end(start, end) - 1).map_or_else(|| format!("<{ty}>"), str::to_owned);
+            let name = last_word(start, end).filter(|name| !generics.contains(name)).or(trait_name).unwrap_or_default();
             owner = Owner { name, ty: Some(ty), generics, ..owner };
         }
         let is_test = context.is_test || lead.is_test;
@@ -385,7 +387,10 @@ mod tests {
         assert_eq!(imports, ["* a::b", "D a::b::C", "a a"]);
         let [function] = &functions[..] else { panic!("{functions:?}") };
         let owner = function.context.owner.as_ref().unwrap();
-        assert_eq!((&*owner.name, owner.implements.as_deref(), &*owner.cfg), ("Ring", Some("m::Tr"), "#[cfg(unix)]"));
+        assert_eq!(
+            (&*owner.name, owner.implements.as_deref(), &*owner.cfg),
+            ("Ring", Some("m::Tr<T>"), "#[cfg(unix)]")
+        );
         assert_eq!([function.owner_generics(), &function.generics].concat(), ["T", "N", "U"]);
         assert_eq!(function.parameters, ["_", "&mut impl ", "[impl ;2]"]);
         assert_eq!(&SAMPLE[function.header.clone()], "pub(crate) unsafe extern \"C\" fn");

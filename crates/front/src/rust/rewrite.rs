@@ -58,7 +58,8 @@ pub(super) fn compile<T>(
     (cache, key): (&Cache, Digest),
     mut run: impl FnMut(&Copies) -> Result<T, Failure>,
 ) -> Result<(T, Vec<Rejection>), Diagnostic> {
-    let mut edits = edits(files, instances)?;
+    let (mut edits, malformed) = edits(files, instances);
+    let key = instances.iter().fold(key, |key, instance| key.and(&instance.name));
     let key = files.iter().fold(key.and("rejections"), |key, (path, file)| key.and_path(path).and_digest(file.digest));
     let known = cache.get(key).and_then(|bytes| serde_json::from_slice(&bytes).ok());
     let mut rejections: Vec<Rejection> = known.unwrap_or_default();
@@ -70,7 +71,7 @@ pub(super) fn compile<T>(
                 if let Some(bytes) = serde_json::to_vec(&rejections).ok().filter(|_| rejections.len() > known_count) {
                     cache.put(key, &bytes);
                 }
-                return Ok((compiled, rejections));
+                return Ok((compiled, [rejections, malformed].concat()));
             }
             Err(Failure::Source(errors)) if !edits.is_empty() => errors,
             Err(failure) => return Err(failure.into()),
@@ -78,13 +79,7 @@ pub(super) fn compile<T>(
         if !std::mem::replace(&mut original_compiles, true) {
             run(&copies(files, &[]))?;
         }
-        for rejection in blame(&edits, &failure) {
-            if let Purpose::Instance(number) = rejection.purpose {
-                let message = format!("`{}` cannot be compiled: {}", instances[number].name, rejection.message);
-                return Err(Diagnostic::new(message).help("write its types as the function's own module would"));
-            }
-            rejections.push(rejection);
-        }
+        rejections.extend(blame(&edits, &failure));
     }
 }
 
@@ -120,9 +115,9 @@ impl Edit<'_> {
     }
 }
 
-/// In the order of their files and places.
-fn edits<'a>(files: &'a Files, instances: &[Instance]) -> Result<Vec<Edit<'a>>, Diagnostic> {
-    let mut edits = Vec::new();
+/// In the order of their files and places. The rejections are of instances that cannot even be written down.
+fn edits<'a>(files: &'a Files, instances: &[Instance]) -> (Vec<Edit<'a>>, Vec<Rejection>) {
+    let (mut edits, mut malformed) = (Vec::new(), Vec::new());
     for file in files.values() {
         edits.extend(file.outline.annotations.iter().filter_map(|annotation| assertion(file, annotation)));
         edits.extend(file.outline.constants.iter().map(|found| constant(file, found)));
@@ -130,15 +125,20 @@ fn edits<'a>(files: &'a Files, instances: &[Instance]) -> Result<Vec<Edit<'a>>, 
     for (number, instance) in instances.iter().enumerate() {
         for (count, (file, function, end)) in instance.places(files).into_iter().enumerate() {
             let outer = function.context.owner.as_ref().map_or("", |owner| &owner.cfg);
-            let (cfg, address) = (&function.cfg, instance.address(function)?);
-            let text = format!(" {outer}{cfg} static mut {INSTANCE_PREFIX}{number}_{count}: *const () = {address};");
-            edits.push(Edit { file, replaced: end..end, text, purpose: Purpose::Instance(number) });
+            let start = format!(" {outer}{} static mut {INSTANCE_PREFIX}{number}_{count}: *const ()", function.cfg);
+            let purpose = Purpose::Instance(number);
+            match instance.address(function) {
+                Ok(address) => {
+                    edits.push(Edit { file, replaced: end..end, text: format!("{start} = {address};"), purpose })
+                }
+                Err(message) => malformed.push(Rejection { file: file.path.clone(), offset: end, purpose, message }),
+            }
         }
     }
     edits.sort_by_key(|edit| (&edit.file.path, edit.replaced.start, edit.replaced.end, edit.text.clone()));
     // Links may lead to one file by two paths.
     edits.dedup_by(|a, b| (&a.file.path, &a.replaced, &a.text) == (&b.file.path, &b.replaced, &b.text));
-    Ok(edits)
+    (edits, malformed)
 }
 
 fn copies(files: &Files, edits: &[Edit]) -> Copies {
