@@ -7,6 +7,8 @@ mod compare;
 mod corpus;
 mod generator;
 mod inputs;
+#[cfg(feature = "corpus")]
+mod libm_crate;
 mod native;
 
 use std::ops::Range;
