@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use exec::{Executor, Outcome, Stop};
 use front::Refusal;
-use ir::Diagnostic;
+use ir::{Diagnostic, Phase};
 use report::{Execution, Function};
 use search::{Aim, Budget, Point, Session};
 use serde_json::Value;
@@ -113,7 +113,7 @@ impl Analysis<'_> {
         let point = subject.input_from_json(input, earlier)?;
         let Ok((outcome, failure)) = session.replay(&point) else { return Ok(point) };
         let words = session.last().words();
-        if outcome == Outcome::Rejected {
+        if outcome == Outcome::Rejected && session.last().stop().phase == Phase::Setup {
             let error = Diagnostic::new(format!("this input does not satisfy the `requires` of `{}`", subject.name));
             let clause = subject.program.sources.position(subject.program.blame(session.last().stop().stack));
             return Err(Diagnostic {
@@ -123,7 +123,7 @@ impl Analysis<'_> {
         }
         subject.check_list_lengths(input, earlier, words)?;
         let returned = outcome == Outcome::Returned
-            || outcome == Outcome::Faulted && session.last().stop().phase == ir::Phase::Verdict;
+            || outcome == Outcome::Faulted && session.last().stop().phase == Phase::Verdict;
         let to_json = |shape: &subject::Shape| shape.to_json(words, &point, words);
         self.entry.execution =
             matches!(outcome, Outcome::Returned | Outcome::Faulted | Outcome::OutOfSteps).then(|| Execution {
@@ -168,6 +168,12 @@ impl Analysis<'_> {
                 }
             }
             _ if tally.out_of_steps > 0 => "never ended within the budget".to_owned(),
+            (.., Some(stop)) if stop.phase != Phase::Setup => {
+                format!(
+                    "never returned: it waits for the outside world, hands control to it or breaks its contract, at {}",
+                    at(stop)
+                )
+            }
             (.., Some(stop)) => format!("has a `requires`, at {}, that no input was found to satisfy", at(stop)),
             _ => "was out of budget before its first run".to_owned(),
         };

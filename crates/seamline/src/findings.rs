@@ -11,6 +11,8 @@ use subject::Subject;
 
 use crate::replay::Replay;
 
+const MOST_NAMES: usize = 4;
+
 pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Finding {
     let input = subject.input_to_json(&failure.input, &failure.words);
     let earlier = subject.earlier_to_json(&failure.input, &failure.words);
@@ -26,6 +28,14 @@ pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Find
         (None, FaultKind::Nan | FaultKind::Hang) if !failure.is_error => Some(format!(
             "if this is intended, narrow the `requires` or add `allow {} \"reason\";`",
             failure.kind.name()
+        )),
+        _ if failure.rests_on_null => Some(format!(
+            "this may rest on a guess, that `{}` is null; if it never is, add `allow memory \"reason\";`",
+            subject.invented_nulls[0]
+        )),
+        _ if !subject.initial_globals.is_empty() => Some(format!(
+            "`{}` began with the initial value; a `requires` on a global makes it an input",
+            subject.initial_globals.iter().take(MOST_NAMES).cloned().collect::<Vec<_>>().join("`, `")
         )),
         _ => None,
     };

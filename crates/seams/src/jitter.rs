@@ -19,7 +19,7 @@ pub struct Jitter {
 
 const TRIALS: usize = 6;
 /// Longer runs take the interpreter too long.
-const MOST_STEPS: u64 = 5_000;
+pub const MOST_STEPS: u64 = 5_000;
 
 pub fn measure(session: &mut Session, shore: &Shore, decision: Decision, output: &Leaf) -> Result<Jitter, Spent> {
     let mut jitter = Jitter::default();

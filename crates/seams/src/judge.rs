@@ -5,6 +5,7 @@ use ir::Type;
 use search::{Domain, Ordinal, Point, Session, Spent};
 use subject::{Leaf, Scalar};
 
+use crate::between::hides_a_ramp;
 use crate::boundary::{Decision, Shore};
 use crate::gap::{Gap, rounding};
 use crate::jitter::measure;
@@ -77,7 +78,7 @@ pub fn judge(
         largest_bend = largest_bend.max(bend(session, &sides, cell, decision, uncertainty)?);
     }
     rounded += largest_bend;
-    Ok((gap.size > rounded).then_some(gap.size / magnitude))
+    Ok((gap.size > rounded && !hides_a_ramp(session, shores, decision, output)?).then_some(gap.size / magnitude))
 }
 
 /// An output parameter that one side leaves alone, as on returning an error code, has no value there to jump from.

@@ -3,6 +3,7 @@
 //! After Hamlet, "Continuity in Software Systems" (2002): a program is continuous on each path, so it can jump only
 //! between neighbouring inputs whose paths differ, and comparing their outputs needs no oracle.
 
+mod between;
 mod boundary;
 mod collection;
 mod follow;

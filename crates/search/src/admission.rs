@@ -92,7 +92,10 @@ fn find<'a>(session: &'a Session, event: &Event) -> Option<&'a Event> {
 /// The side on which a comparison of `requires` has the other result. A strict one is easier to hit than equality.
 fn flip(session: &Session, event: &Event) -> Option<(Event, Gauge, Side)> {
     let probe = &session.program.probes[event.probe];
-    let (ProbeKind::Compare(predicate), Phase::Setup) = (&probe.kind, event.phase) else { return None };
+    // A comparison that decides nothing is a contract's: the subject's own, or that of a function in the outside world.
+    let (ProbeKind::Compare(predicate), true) = (&probe.kind, event.phase == Phase::Setup || !probe.decides) else {
+        return None;
+    };
     let (gauge, _) = *Gauge::of(event.probe, probe).first()?;
     let result = predicate.holds(gauge.margin(event.operands).partial_cmp(&0.0));
     let sides = [(Side::Below, Ordering::Less), (Side::Above, Ordering::Greater), (Side::At, Ordering::Equal)];

@@ -23,6 +23,8 @@ pub struct Failure {
     pub has_outputs: bool,
     /// The guess of the subject that it rests on.
     pub guess: Option<usize>,
+    /// It went through a null pointer, and the input has some that nobody asked for.
+    pub rests_on_null: bool,
     pub(crate) steps: u64,
 }
 
@@ -145,6 +147,7 @@ impl Session<'_> {
     /// Describes the last run, which stopped in this way.
     pub(crate) fn failure(&self, point: &[u64], stop: Stop, is_error: bool) -> Failure {
         let guess = self.subject.guesses.iter().position(|guess| Some(guess.allocation) == stop.allocation);
+        let rests_on_null = stop.through_null && !self.subject.invented_nulls.is_empty();
         let (at, sources) = (self.blame(&stop), &self.program.sources);
         let frames = stop.stack.iter().flat_map(|&frame| sources.inlining_chain(frame));
         let mut callers: Vec<Loc> = frames.skip_while(|&frame| frame != at).skip(1).collect();
@@ -154,7 +157,8 @@ impl Session<'_> {
         callers.dedup();
         Failure {
             kind: stop.kind.unwrap_or(FaultKind::Panic),
-            is_error: is_error && guess.is_none(),
+            is_error: is_error && guess.is_none() && !rests_on_null,
+            rests_on_null,
             at,
             callers,
             message: stop.message,

@@ -142,3 +142,16 @@ double float_table(double x) {
 }
 
 double float_literal(double x) { return x < 10 ? x * 0.1f : 1 + (x - 10) * 0.2f; }
+
+/* In these two the whole ramp fits in one step of the input. */
+/*@ requires 0 <= x <= 1; */
+double steeper_than_a_step(double x) {
+    double y = 1e20 * (x - 0.3);
+    return y < -1 ? -1 : y > 1 ? 1 : y;
+}
+
+/*@ requires -10 <= sum <= 10 && 0 <= gain <= 10 && -10 <= error <= 10 && 0 <= limit <= 10; */
+float clamped_sum(float sum, float gain, float error, float limit) {
+    float next = sum + gain * error;
+    return next > limit ? limit : next < -limit ? -limit : next;
+}
