@@ -45,6 +45,10 @@ pub struct Options<'a> {
     pub earlier: &'a [serde_json::Value],
     /// How many calls may come before the last.
     pub earlier_calls: usize,
+    /// Clauses for functions that no file defines, by their names.
+    pub outside_specs: &'a [(String, Source)],
+    /// Leaves `passes::simplify` to the caller.
+    pub unsimplified: bool,
 }
 
 /// What is otherwise taken from the environment's variables.
@@ -125,6 +129,9 @@ impl Project {
                 (Origin::Rust(entry), _) => self.rust.subject(entry, options)?,
             };
             ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
+            if options.unsimplified {
+                return Ok(subject);
+            }
             passes::simplify(&mut subject.program, subject.entry);
             ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
             Ok(subject)

@@ -70,6 +70,7 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         name: request.name.into(),
         at,
         program: std::mem::take(scope.program()),
+        function: request.function,
         entry: entry.function,
         cells: layout.cells,
         inputs: layout.inputs,

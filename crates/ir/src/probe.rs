@@ -14,6 +14,8 @@ pub struct Probe {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ProbeKind {
+    /// Nothing: only that a run came by.
+    Mark,
     /// The two sides of a comparison.
     Compare(Predicate),
     /// The operands of arithmetic that is checked for overflow.

@@ -56,6 +56,7 @@ impl Gauge {
             ProbeKind::Switch(cases) => {
                 cases.iter().take(MOST_CASES).map(|&case| gauge(Measure::Int(ty.signed(case.into())), &[At])).collect()
             }
+            ProbeKind::Mark => vec![gauge(Measure::Int(0), &[At])],
             ProbeKind::Step | ProbeKind::Binade => Vec::new(),
             ProbeKind::Index => {
                 vec![gauge(Measure::Int(0), &[Below]), gauge(Measure::Difference(Order::Signed), &[Above])]

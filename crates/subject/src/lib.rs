@@ -17,6 +17,8 @@ pub struct Subject {
     /// The function's definition.
     pub at: Loc,
     pub program: Program,
+    /// The function itself. Simplifying may inline it into the entry and drop its body.
+    pub function: Func,
     /// Takes and returns nothing: builds the arguments, assumes `requires`, calls the function, checks `ensures`.
     pub entry: Func,
     pub cells: Vec<Cell>,

@@ -17,7 +17,7 @@ use crate::Options;
 
 impl Sources {
     pub fn subject(&self, id: DefinitionId, options: Options) -> Result<Subject, Refusal> {
-        let Options { specs, given, earlier, earlier_calls } = options;
+        let Options { specs, given, earlier, earlier_calls, .. } = options;
         let modules = Modules { sources: self, home: id.unit, probes: RefCell::default() };
         let mut linking = Linking::new(&modules);
         let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;

@@ -29,7 +29,7 @@ struct Linking<'a> {
 }
 
 pub(super) fn subject(build: &Build, entry: &Entry, options: Options) -> Result<Subject, Refusal> {
-    let Options { specs, given, earlier, earlier_calls } = options;
+    let Options { specs, given, earlier, earlier_calls, .. } = options;
     let unlinked = |reason: String| Refusal::Skipped(format!("cannot be linked: {reason}"));
     let (unit, number) = entry.code.clone().map_err(Refusal::Skipped)?;
     let definition = &build.units[unit].index().map_err(unlinked)?.definitions[number];

@@ -1,0 +1,1 @@
+//! Internal to seamline: test suites as native source code.

@@ -1,0 +1,1 @@
+//! Internal to seamline: the IR read as constraints.
