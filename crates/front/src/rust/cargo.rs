@@ -15,7 +15,7 @@ use super::messages::{CompileError, Dependencies, Failure, items, json_lines};
 use super::mirror::{self, Mirror};
 use super::rewrite::{self, Copies};
 use super::slot::{Slot, write_error};
-use super::toolchain::{EMIT_IR, Toolchain, output};
+use super::toolchain::{Toolchain, output, with_own_flags};
 use super::unit::{Role, Unit};
 use super::workspace::{Configuration, Package, Workspace};
 use super::{Settings, flags};
@@ -85,7 +85,7 @@ impl<'a> Crate<'a> {
             arguments.push(format!("--target={target}"));
         }
         let mut rustc_flags = configuration.cfg_flags(&configuration.target().unwrap_or(target));
-        rustc_flags.extend(flags.rustc.iter().cloned().chain(EMIT_IR.iter().map(|&flag| flag.into())));
+        rustc_flags.extend(with_own_flags(&flags.rustc));
         let key = self.toolchain.identity.and_path(&self.workspace.workspace_root).and(format!("{rustc_flags:?}"));
         let mut slot = Slot::take(environment.cache.as_deref(), key)?;
         let (mirror, target_folder) = (Mirror::new(&slot.folder), slot.folder.join("built"));

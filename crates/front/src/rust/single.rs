@@ -13,7 +13,7 @@ use super::messages::{CompileError, Dependencies, Failure, json_lines};
 use super::mirror::Mirror;
 use super::rewrite::{self, Copies};
 use super::slot::{Slot, write_error};
-use super::toolchain::{EMIT_IR, Toolchain, output};
+use super::toolchain::{Toolchain, output, with_own_flags};
 use super::unit::{Role, Unit};
 use super::{Settings, flags};
 use crate::cache::Digest;
@@ -112,7 +112,7 @@ impl Job<'_> {
 
     fn run(&self, folder: &Path, mirror: &Mirror, edition: Option<&str>) -> Result<(Dependencies, Vec<u8>), Failure> {
         let mut command = self.toolchain.rustc();
-        command.args(from_current_folder(&self.settings.flags.rustc)).args(EMIT_IR).arg(mirror.remap_flag());
+        command.args(with_own_flags(&from_current_folder(&self.settings.flags.rustc))).arg(mirror.remap_flag());
         command.args(["--crate-type=lib", "--emit=dep-info", "--error-format=json", "--crate-name", &self.name]);
         command.args(edition.map(|edition| format!("--edition={edition}"))).arg("--out-dir").arg(folder);
         command.arg(format!("-Cincremental={}", folder.join("incremental").display())).arg(mirror.image(self.root));

@@ -19,7 +19,7 @@ const INSTALL_HELP: &str = "install Rust from https://rustup.rs, and see that `r
 /// Level 2 makes a crate define every generic of std that it uses, while no pass of LLVM's runs but `sroa`. The user's
 /// crates are also compiled incrementally, which turns off rustc's own inliner: it would leave no trace of an instance.
 /// The bare `cfg` turns on `debug_assert!` without std's checks of its unsafe code.
-pub(super) const EMIT_IR: &[&str] = &[
+const EMIT_IR: &[&str] = &[
     "--emit=llvm-ir",
     "--cap-lints=allow",
     "--cfg=debug_assertions",
@@ -35,9 +35,17 @@ pub(super) const EMIT_IR: &[&str] = &[
     "-Csymbol-mangling-version=v0",
 ];
 
+/// The user's flags and then seamline's, which prevail, except that code may be meant to wrap around.
+pub(super) fn with_own_flags(given: &[String]) -> Vec<String> {
+    let is_overflow = |flag: &str| flag.contains("overflow-checks");
+    let own = EMIT_IR.iter().filter(|flag| !(is_overflow(flag) && given.iter().any(|flag| is_overflow(flag))));
+    given.iter().cloned().chain(own.map(|&flag| flag.into())).collect()
+}
+
 /// The tools as they are in one folder, where rustup may have a toolchain of the project's choice.
 pub(super) struct Toolchain {
     rustc: PathBuf,
+    is_chosen: bool,
     pub folder: PathBuf,
     pub host: String,
     /// Stands for the compiler and seamline's flags.
@@ -55,7 +63,7 @@ impl Toolchain {
             return Err(Diagnostic::new(format!("{} does not work: {reason}", rustc.display())).help(INSTALL_HELP));
         };
         let identity = Digest::of(format!("{FORMAT} {EMIT_IR:?} {version}").as_bytes());
-        Ok(Toolchain { rustc, folder: folder.to_owned(), host: host.to_owned(), identity })
+        Ok(Toolchain { rustc, is_chosen: chosen.is_some(), folder: folder.to_owned(), host: host.to_owned(), identity })
     }
 
     pub fn rustc(&self) -> Command {
@@ -67,7 +75,9 @@ impl Toolchain {
     /// Runs in the user's folder, and so with the user's settings for registries.
     pub fn cargo(&self, verb: &str) -> Command {
         let mut command = Command::new(located(&cargo()));
-        command.current_dir(&self.folder).args([verb, "--color=never"]).env("RUSTC", &self.rustc);
+        command.current_dir(&self.folder).args([verb, "--color=never"]);
+        // Left to itself, cargo finds the compiler behind rustup, and remembers what that says.
+        command.envs(self.is_chosen.then_some(("RUSTC", &self.rustc)));
         // A wrapper such as sccache knows nothing of the LLVM text.
         command.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
         command

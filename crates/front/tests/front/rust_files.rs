@@ -132,6 +132,13 @@ fn only_a_change_compiles_again() {
 }
 
 #[test]
+fn arithmetic_wraps_only_on_request() {
+    let tree = Tree::rust(&[("a.rs", "fn f(x: u8) -> u8 { x + 2 }")]);
+    let result = |flags| run(&tree.try_load(&["a.rs"], flags).unwrap(), "f", r#""x": 255"#);
+    assert_eq!([result(&["-O"]), result(&["-C", "overflow-checks=off"])], ["overflow at a.rs:1:21", "1"]);
+}
+
+#[test]
 fn c_and_rust_go_together() {
     let mut tree = Tree::rust(&[("a.rs", "#[cfg(on)] fn f() -> u8 { 1 }"), ("b.c", "int g(void) { return K; }")]);
     tree.environment.clang = Some(COMPILERS[0].path.clone());
