@@ -144,6 +144,13 @@ impl Project {
     }
 }
 
+/// The clauses that were given for one undefined function.
+fn outside_contract(specs: &[(String, Source)], name: &str) -> Result<contract::Contract, Diagnostic> {
+    let mut contract = contract::Contract::default();
+    specs.iter().filter(|(function, _)| function == name).try_for_each(|(_, source)| contract.add(source))?;
+    Ok(contract)
+}
+
 fn internal_error(reason: &str) -> Refusal {
     Refusal::Skipped(format!("could not be translated, which is a bug in seamline: {reason}"))
 }

@@ -26,6 +26,8 @@ pub struct Config {
     pub limits: Limits,
     /// In the order of the file.
     pub rules: Vec<Rule>,
+    /// The contracts of functions that no file defines.
+    pub outside: Vec<(String, Source)>,
 }
 
 /// A glob for functions, and where it stands.
@@ -61,6 +63,14 @@ struct File {
     calls: Option<Spanned<NonZeroUsize>>,
     #[serde(default)]
     function: BTreeMap<Spanned<String>, FunctionTable>,
+    #[serde(default)]
+    outside: BTreeMap<String, OutsideTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OutsideTable {
+    contract: Spanned<String>,
 }
 
 #[derive(Deserialize)]
@@ -138,7 +148,9 @@ impl Reader {
                 limits: self.limits(table.time, table.runs, table.seed, table.calls)?,
             })
         };
+        let outside = file.outside.into_iter().map(|(name, table)| Ok((name, self.contract(table.contract)?)));
         Ok(Config {
+            outside: outside.collect::<Result<_, Diagnostic>>()?,
             paths,
             flags: anchor_flags(file.flags, folder),
             functions: file.functions.into_iter().map(|name| self.pattern(name)).collect(),

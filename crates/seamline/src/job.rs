@@ -79,7 +79,8 @@ impl Job<'_> {
                 return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
             }
             let specs = self.settings.clauses(function);
-            let mut options = Options { specs: &specs, ..Options::default() };
+            let mut options =
+                Options { specs: &specs, outside_specs: self.settings.outside_clauses(), ..Options::default() };
             let mut task = self.task.clone();
             match (&mut task, &self.task) {
                 (Task::Check(limits) | Task::Seams(limits), _) => {

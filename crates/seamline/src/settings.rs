@@ -76,6 +76,10 @@ impl Settings<'_> {
         self.rules(function).filter_map(|rule| rule.contract.clone()).chain(self.arguments.clauses()).collect()
     }
 
+    pub fn outside_clauses(&self) -> &[(String, Source)] {
+        &self.config.outside
+    }
+
     /// Each limit from the command line, else from the function's last rule that has it, else from the top of the file.
     pub fn limits(&self, function: &FunctionEntry, given: Limits) -> Limits {
         given.or(self.rules(function).fold(self.config.limits, |limits, rule| rule.limits.or(limits)))

@@ -151,9 +151,10 @@ impl Session<'_> {
         let (at, sources) = (self.blame(&stop), &self.program.sources);
         let frames = stop.stack.iter().flat_map(|&frame| sources.inlining_chain(frame));
         let mut callers: Vec<Loc> = frames.skip_while(|&frame| frame != at).skip(1).collect();
-        callers.retain(|&frame| {
-            self.program.blame([frame]) == frame && sources.position(frame) != sources.position(self.subject.at)
-        });
+        let line = |at: Loc| sources.location(at).map(|location| (location.file, location.line));
+        let is_the_entry = |frame: Loc| sources.position(frame) == sources.position(self.subject.at);
+        callers
+            .retain(|&frame| self.program.blame([frame]) == frame && !is_the_entry(frame) && line(frame) != line(at));
         callers.dedup();
         Failure {
             kind: stop.kind.unwrap_or(FaultKind::Panic),

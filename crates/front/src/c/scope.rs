@@ -23,6 +23,7 @@ pub(super) struct Linking<'a> {
     described: (usize, usize),
     refusal: Option<Refusal>,
     pub notes: Vec<Diagnostic>,
+    pub outside_specs: &'a [(String, contract::Source)],
 }
 
 impl<'a> Linking<'a> {
@@ -30,6 +31,7 @@ impl<'a> Linking<'a> {
         let (sources, linker, units) = (modules.sources, Linker::new(modules), vec![modules.home]);
         Linking {
             sources,
+            outside_specs: &[],
             modules,
             linker,
             units,
@@ -226,7 +228,7 @@ impl Scope for Linking<'_> {
         let (sources, program) = (self.sources, &mut self.linker.program);
         let mentions =
             sources.prototypes(&program.functions[undefined].name, &sources.units_of(program, self.modules.home));
-        let mut contract = Contract::default();
+        let mut contract = crate::outside_contract(self.outside_specs, &program.functions[undefined].name)?;
         let Some(prototype) = &mut program.functions[undefined].prototype else { return Ok(contract) };
         let count = prototype.parameters.len();
         let declarators = mentions.iter().rev().filter_map(|mention| mention.declarator);

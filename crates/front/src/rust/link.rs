@@ -16,6 +16,7 @@ use super::unit::Role;
 use crate::Options;
 
 struct Linking<'a> {
+    outside_specs: &'a [(String, contract::Source)],
     build: &'a Build,
     linker: Linker<'a>,
     /// Where names are looked up.
@@ -42,7 +43,16 @@ pub(super) fn subject(build: &Build, entry: &Entry, options: Options) -> Result<
     for source in contract_sources(file, written.function).chain(specs.iter().cloned()) {
         contract.add(&source).map_err(Refusal::Invalid)?;
     }
-    let mut linking = Linking { build, linker, site, home: site, visited: 0, refusal: None, notes: Vec::new() };
+    let mut linking = Linking {
+        build,
+        linker,
+        site,
+        outside_specs: options.outside_specs,
+        home: site,
+        visited: 0,
+        refusal: None,
+        notes: Vec::new(),
+    };
     linking.define_assertions();
     linking.refusal.take().map_or(Ok(()), Err)?;
     let request = harness::Request { name: &entry.name, function, contract: &contract, given, earlier, earlier_calls };
@@ -237,7 +247,7 @@ impl Scope for Linking<'_> {
     }
 
     fn contract_of(&mut self, undefined: Func) -> Result<Contract, Diagnostic> {
-        let mut contract = Contract::default();
+        let mut contract = crate::outside_contract(self.outside_specs, &self.linker.program.functions[undefined].name)?;
         let declarations = foreign::declarations(self.build, &self.linker.program.functions[undefined].name);
         let has_contract = |&&(file, index): &&(&Text, usize)| contract_sources(file, index).next().is_some();
         let Some(&(file, index)) = declarations.iter().find(has_contract).or(declarations.first()) else {

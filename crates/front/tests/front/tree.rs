@@ -37,8 +37,11 @@ impl Tree {
     pub fn new(files: &[(&str, &str)]) -> Tree {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().join("my $project; #1");
-        let environment =
-            Environment { clang: Some(COMPILERS[0].path.clone()), rustc: None, cache: Some(folder.path().join("cache")) };
+        let environment = Environment {
+            clang: Some(COMPILERS[0].path.clone()),
+            rustc: None,
+            cache: Some(folder.path().join("cache")),
+        };
         let tree = Tree { root, environment, folder };
         files.iter().for_each(|(name, text)| tree.write(name, text));
         tree

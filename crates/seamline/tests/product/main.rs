@@ -3,6 +3,7 @@
 mod command_line;
 mod config;
 mod failures;
+mod firmware;
 mod jumps;
 mod native;
 mod signatures;
