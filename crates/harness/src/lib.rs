@@ -72,6 +72,7 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         program: std::mem::take(scope.program()),
         function: request.function,
         entry: entry.function,
+        general_entry: entry.general,
         cells: layout.cells,
         inputs: layout.inputs,
         word_count: entry.word_count,

@@ -21,6 +21,9 @@ pub struct Subject {
     pub function: Func,
     /// Takes and returns nothing: builds the arguments, assumes `requires`, calls the function, checks `ensures`.
     pub entry: Func,
+    /// For proofs, never run, and no part of `program`: any call that `requires` admits. Numbers come from their cells,
+    /// all else lies behind its own parameters, which point anywhere, and clauses of `requires` are its checks.
+    pub general_entry: Option<ir::Function>,
     pub cells: Vec<Cell>,
     /// The parameters in their declared order. Leaves index `cells`.
     pub inputs: Vec<(String, Shape)>,

@@ -36,7 +36,7 @@ impl Writer<'_> {
     }
 
     /// A cell, in the type that it is stored with.
-    fn number(&mut self, number: &Number, cell: Index) -> Value {
+    pub(super) fn number(&mut self, number: &Number, cell: Index) -> Value {
         let value = self.input(cell, number.scalar.ty());
         self.assume_valid(number, value);
         self.builder().resize(value, number.storage, matches!(number.scalar, Scalar::Int { signed: true, .. }))
@@ -61,7 +61,7 @@ impl Writer<'_> {
         }
     }
 
-    fn wide(&mut self, signed: bool, cell: Index) -> Value {
+    pub(super) fn wide(&mut self, signed: bool, cell: Index) -> Value {
         let [low, high] = [cell, cell.plus(1)].map(|cell| self.input(cell, Type::I64));
         let b = self.builder();
         let ([low, high], shift) = ([low, high].map(|half| b.resize(half, Type::I128, signed)), b.int(Type::I128, 64));

@@ -1,6 +1,7 @@
 //! Writes the entry function: builds the arguments, assumes `requires`, calls, reports, and checks `ensures`.
 
 mod fill;
+mod general;
 mod report;
 mod sequence;
 
@@ -16,6 +17,7 @@ use crate::{Refusal, Request};
 
 pub struct Entry {
     pub function: Func,
+    pub general: Option<ir::Function>,
     pub word_count: usize,
     pub continuity: Continuity,
 }
@@ -29,32 +31,17 @@ pub fn write(
     layout: &Layout,
     sequence: Option<&Sequence>,
 ) -> Result<Entry, Refusal> {
-    let at = program.functions[request.function].at;
-    let mut builder = Builder::new(format!("{}.entry", request.name), Signature::default());
-    (builder.function.at, builder.at) = (at, at);
-    let mut lowering = Lowering::new(builder, program);
-    lowering.variables = vec![None; prototype.parameters.len()];
-    let mut writer = Writer {
-        lowering,
-        subject: (request.function, prototype),
-        contract,
-        plan,
-        layout,
-        at,
-        first_cells: plan.cells().map(|cells| Some(Index::fixed(cells.start))).collect(),
-        lengths_word: Index::fixed(0),
-        lengths: vec![None; plan.lengths.len()],
-        objects: Vec::new(),
-        nesting: 0,
-        word_count: layout.word_count,
-    };
+    let mut writer = Writer::new(program, request, Signature::default(), (prototype, contract, plan, layout));
     let continuity = match sequence {
         Some(sequence) => writer.sequence(sequence)?,
         None => writer.single()?,
     };
     writer.builder().exit(Exit::Return(Vec::new()));
     let (function, word_count) = (writer.lowering.builder.finish(), writer.word_count);
-    Ok(Entry { function: program.functions.push(function), word_count, continuity })
+    let function = program.functions.push(function);
+    let pointers = Signature { parameters: vec![Type::Ptr; prototype.parameters.len()], results: Vec::new() };
+    let general = Writer::new(program, request, pointers, (prototype, contract, plan, layout)).general();
+    Ok(Entry { function, general, word_count, continuity })
 }
 
 fn terms_on_return(contract: &CheckedContract) -> impl Iterator<Item = &Term> {
@@ -101,7 +88,34 @@ impl Index {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(
+        program: &'a mut Program,
+        request: &Request,
+        signature: Signature,
+        (prototype, contract, plan, layout): (&'a Prototype, &'a CheckedContract, &'a Plan, &'a Layout),
+    ) -> Writer<'a> {
+        let at = program.functions[request.function].at;
+        let mut builder = Builder::new(format!("{}.entry", request.name), signature);
+        (builder.function.at, builder.at) = (at, at);
+        let mut lowering = Lowering::new(builder, program);
+        lowering.variables = vec![None; prototype.parameters.len()];
+        Writer {
+            lowering,
+            subject: (request.function, prototype),
+            contract,
+            plan,
+            layout,
+            at,
+            first_cells: plan.cells().map(|cells| Some(Index::fixed(cells.start))).collect(),
+            lengths_word: Index::fixed(0),
+            lengths: vec![None; plan.lengths.len()],
+            objects: Vec::new(),
+            nesting: 0,
+            word_count: layout.word_count,
+        }
+    }
+
     fn single(&mut self) -> Result<Continuity, Refusal> {
         self.inputs(&|_| true)?;
         self.assume(&|_| true);

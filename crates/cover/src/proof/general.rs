@@ -1,0 +1,91 @@
+//! The subject's program without anything that holds only for the inputs that the harness builds.
+
+use ir::{Address, Builder, Exit, Func, Function, Inst, Loc, Op, Program, Signature, Type};
+use rustc_hash::FxHashSet;
+use subject::Subject;
+
+pub struct General {
+    /// Simplified. A function with no body may do anything, and only the subject itself has `Exit::Unsupported`.
+    pub program: Program,
+    /// With any arguments and any memory, its runs include every call of the subject.
+    pub root: Func,
+    /// Where the clauses of `requires` are.
+    pub requires: FxHashSet<Loc>,
+}
+
+pub fn generalise(subject: &Subject) -> General {
+    let mut program = subject.program.clone();
+    forget_outside(&mut program, subject.entry);
+    let entry = subject.general_entry.as_ref().filter(|_| !may_recur(&program, subject.function));
+    let anything = program.functions.push(Function::new("anything", Signature::default()));
+    for id in program.functions.keys().filter(|&id| id != subject.function).collect::<Vec<_>>() {
+        return_from_unsupported(&mut program, id, anything);
+    }
+    let places = entry.iter().flat_map(|entry| entry.insts()).map(|inst| inst.at);
+    let requires = places.filter(|&at| at != subject.at && at != Loc::UNKNOWN).collect();
+    let root = entry.map_or(subject.function, |entry| program.functions.push(entry.clone()));
+    let keeper = expose(&mut program, root);
+    passes::simplify(&mut program, keeper);
+    General { program, root, requires }
+}
+
+/// Drops the harness's stand-ins for the outside world, and what they assume.
+fn forget_outside(program: &mut Program, entry: Func) {
+    let outside = &program.outside;
+    let made_up = outside.functions.iter().map(|it| it.function).chain(outside.reads.iter().map(|it| it.function));
+    for id in made_up.chain([entry]) {
+        let function = &mut program.functions[id];
+        *function = Function::new(function.name.clone(), function.signature.clone());
+    }
+    outside.globals.iter().for_each(|&global| program.globals[global].constant = false);
+    for block in program.functions.values_mut().flat_map(|function| function.blocks.values_mut()) {
+        block.insts.retain(|inst| !matches!(inst.op, Op::Assume(_)));
+    }
+}
+
+/// Whether the user's own code may call it, with no regard for `requires`.
+fn may_recur(program: &Program, subject: Func) -> bool {
+    let names_it =
+        |inst: &Inst| matches!(inst.op, Op::Call { callee: id, .. } | Op::FunctionAddress(id) if id == subject);
+    let hides_code = |function: &Function| {
+        program.sources.location(function.at).is_some_and(|at| program.sources.files[at.file].is_users)
+            && function.blocks.values().any(|block| matches!(&block.exit, Exit::Unsupported(why) if !why.is_empty()))
+    };
+    program.functions.values().any(|function| function.insts().any(names_it) || hides_code(function))
+        || program.globals.values().flat_map(|global| &global.pointers).any(|it| it.1 == Address::Function(subject))
+}
+
+/// Code that cannot be followed may write anywhere, and return anything.
+fn return_from_unsupported(program: &mut Program, id: Func, anything: Func) {
+    let function = &program.functions[id];
+    let is_stuck = |block: &ir::Block| matches!(function.blocks[*block].exit, Exit::Unsupported(_));
+    let stuck: Vec<_> = function.blocks.keys().filter(is_stuck).collect();
+    if stuck.is_empty() {
+        return;
+    }
+    let results = function.signature.results.clone();
+    let source = Function::new("anything", Signature { parameters: Vec::new(), results: results.clone() });
+    let callee = if results.is_empty() { anything } else { program.functions.push(source) };
+    let function = std::mem::replace(&mut program.functions[id], Function::new("", Signature::default()));
+    let mut code = Builder::resume(function, ir::Block::ENTRY);
+    for block in stuck {
+        code.block = block;
+        let values = code.push(Op::Call { callee, arguments: Vec::new() }, &results);
+        code.exit(Exit::Return(values));
+    }
+    program.functions[id] = code.finish();
+}
+
+/// An entry that hands `root` and each mutable global to unknown code, so that simplifying assumes nothing of them.
+fn expose(program: &mut Program, root: Func) -> Func {
+    let signature = Signature { parameters: vec![Type::Ptr], results: Vec::new() };
+    let callee = program.functions.push(Function::new("anything", signature));
+    let mut code = Builder::new("expose", Signature::default());
+    let globals = program.globals.iter().filter(|(_, global)| !global.constant).map(|(id, _)| Op::GlobalAddress(id));
+    for address in globals.chain([Op::FunctionAddress(root)]) {
+        let arguments = vec![code.value(address, Type::Ptr)];
+        code.effect(Op::Call { callee, arguments });
+    }
+    code.exit(Exit::Return(Vec::new()));
+    program.functions.push(code.finish())
+}
