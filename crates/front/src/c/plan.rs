@@ -105,8 +105,8 @@ impl Planner {
         match given.extension().and_then(|extension| extension.to_str()) {
             Some("json") => self.add_database(&path),
             Some("c" | "h") if path.is_file() => self.add_file(&in_canonical_folder(given), &path),
-            _ => Err(Diagnostic::new(format!("{} is not C", given.display()))
-                .help(format!("name a .c or .h file, a folder, or a {}", database::FILE_NAME))),
+            _ => Err(Diagnostic::new(format!("{} is neither C nor Rust", given.display()))
+                .help(format!("name a .c, .h or .rs file, a folder, or a {}", database::FILE_NAME))),
         }
     }
 

@@ -123,7 +123,7 @@ fn bad_paths_are_explained() {
     for (path, expected) in [
         ("absent.c", "absent.c does not exist"),
         ("empty", "no C files"),
-        ("empty/readme.txt", "is not C"),
+        ("empty/readme.txt", "is neither C nor Rust"),
         ("cut", "compile_commands.json:2:"),
         ("stale", "gone.c, which does not exist"),
         ("cycle", "includes itself"),
