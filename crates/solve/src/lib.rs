@@ -1,5 +1,18 @@
 //! Internal to seamline: constraint rules and propagation, and SMT-LIB over a pipe.
 
+mod agenda;
+mod domain;
+mod label;
+mod model;
+mod order;
+mod propagate;
+mod rules;
+mod solver;
+pub mod smt;
+mod store;
 mod term;
 
+pub use model::{Evaluator, Model};
+pub use rules::{RULES, Rule, RuleKind};
+pub use solver::{Answer, Conflict, Solver};
 pub use term::{Array, ArrayNode, Node, Term, Terms};

@@ -105,3 +105,17 @@ impl Array {
         self.0 as usize
     }
 }
+
+impl Node {
+    /// The terms that it is made of. Those of a read are its index alone.
+    pub fn operands(&self) -> impl Iterator<Item = Term> + use<> {
+        let operands = match *self {
+            Node::Const(_) | Node::Unknown(_) => [None; 3],
+            Node::Unary(_, a) | Node::Convert(_, a) | Node::Read(_, a) => [Some(a), None, None],
+            Node::Binary(_, a, b) | Node::Compare(_, a, b) | Node::Overflows(_, a, b) => [Some(a), Some(b), None],
+            Node::Select(a, b, c) => [Some(a), Some(b), Some(c)],
+            Node::Math(_, ref arguments) => [0, 1, 2].map(|position| arguments.get(position).copied()),
+        };
+        operands.into_iter().flatten()
+    }
+}
