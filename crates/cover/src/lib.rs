@@ -1,5 +1,19 @@
 //! Internal to seamline: a small test suite that takes every feasible branch.
 
+mod coverage;
+mod edges;
+mod effort;
+mod failures;
+mod independence;
+mod minimise;
+mod schedule;
+mod suite;
+mod trail;
 mod marks;
+pub mod paths;
+pub mod proof;
 
+pub use coverage::{Coverage, Criteria, Marked, Pair, Request, Status, Strategy, Test};
+pub use effort::Effort;
+pub use failures::aim_at_failures;
 pub use marks::{Condition, Outcome, mark_conditions};

@@ -1,10 +1,12 @@
 //! Internal to seamline: findings as data, and their renderers.
 
+mod coverage;
 mod model;
 mod snippet;
 mod summary;
 mod text;
 
+pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
 pub use model::*;
 pub use snippet::decode;
 pub use text::{Text, figure};

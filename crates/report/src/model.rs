@@ -33,6 +33,8 @@ pub struct Function {
     pub execution: Option<Execution>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seams: Option<Seams>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cover: Option<crate::Cover>,
 }
 
 /// What `run` saw.

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use crate::coverage::totals;
 use crate::text::printable;
-use crate::{Function, Level, Report};
+use crate::{Cover, Function, Level, Report};
 
 const MOST_FUNCTIONS: usize = 10;
 const MOST_REASONS: usize = 5;
@@ -27,9 +28,20 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
         Some(report.functions.len() - ran).filter(|&count| count > 0).map(|count| format!(", {count} skipped"));
     let counts = [(Level::Error, "error"), (Level::Warning, "warning")]
         .map(|(level, noun)| counted(report.count(level) as u64, noun));
+    let covers: Vec<&Cover> = report.functions.iter().filter_map(|function| function.cover.as_ref()).collect();
+    if covers.iter().any(|cover| {
+        cover.solver.is_none() && cover.path_lengths.is_none() && cover.covered + cover.infeasible < cover.branches
+    }) {
+        lines.push("no SMT solver was found, which might settle what is open: see `seamline doctor`".to_owned());
+    }
+    let verdict = match () {
+        () if !covers.is_empty() => totals(covers.iter().copied()) + ",",
+        () if report.ranked_findings().is_empty() => "nothing found".to_owned(),
+        () => counts.join(" and "),
+    };
     lines.push(format!(
         "{} in {}{} ({}, {:.1} s)",
-        if report.ranked_findings().is_empty() { "nothing found".to_owned() } else { counts.join(" and ") },
+        verdict,
         counted(ran as u64, "function"),
         left_out.unwrap_or_default(),
         counted(report.functions.iter().map(|function| function.runs).sum(), "run"),
@@ -90,7 +102,7 @@ fn names(functions: &[&Function]) -> String {
     }
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     let mut digits = count.to_string();
     for at in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(at, ',');

@@ -15,6 +15,7 @@ pub struct Text {
 }
 
 const MOST_NOTES: usize = 8;
+const MOST_LISTED_SUITES: usize = 8;
 const MOST_CALLERS: usize = 4;
 /// Longer lists are cut short. The replay command has them whole.
 const MOST_ITEMS: usize = 12;
@@ -35,6 +36,10 @@ impl Text {
         }
         parts = if parts.is_empty() { parts } else { vec![parts.join("\n")] };
         parts.extend(report.ranked_findings().into_iter().map(|(function, finding)| self.finding(function, finding)));
+        let lists_tests = report.functions.len() <= MOST_LISTED_SUITES;
+        parts.extend(
+            report.functions.iter().filter_map(|f| Some(crate::coverage::text(f, f.cover.as_ref()?, lists_tests))),
+        );
         let executions: Vec<String> =
             report.functions.iter().filter_map(|f| Some(execution(f, f.execution.as_ref()?))).collect();
         parts.push(if executions.is_empty() { summary(report, elapsed) } else { executions.join("\n") });
@@ -133,13 +138,13 @@ fn execution(function: &Function, execution: &Execution) -> String {
     printable(&format!("{}({arguments}) {ending}{}", function.name, outputs.collect::<String>()))
 }
 
-fn assignments(input: &Value) -> String {
+pub fn assignments(input: &Value) -> String {
     let fields = input.as_object().into_iter().flatten();
     let text = fields.map(|(name, value)| format!("{name} = {}", show(value))).collect::<Vec<_>>().join(", ");
     if text.is_empty() { "none".to_owned() } else { text }
 }
 
-fn show(value: &Value) -> String {
+pub fn show(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Object(_) => format!("{{{}}}", assignments(value)),

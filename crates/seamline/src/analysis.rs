@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use cover::Marked;
 use exec::{Executor, Outcome, Stop};
 use front::Refusal;
 use ir::{Diagnostic, Phase};
@@ -13,6 +14,7 @@ use serde_json::Value;
 use subject::Subject;
 
 use crate::arguments::Limits;
+use crate::covering::{self, CoverOptions};
 use crate::findings::{note, of_failure, of_jump, place_of};
 use crate::replay::Replay;
 
@@ -20,6 +22,7 @@ use crate::replay::Replay;
 pub enum Task {
     Check(Limits),
     Seams(Limits),
+    Cover(Limits, CoverOptions),
     Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
 }
 
@@ -27,17 +30,20 @@ const DEFAULT_TIME: Duration = Duration::from_secs(2);
 
 pub struct Analysis<'a> {
     pub subject: &'a Subject,
+    /// Present for `cover`, and then `subject` is its simplified one.
+    pub marked: Option<&'a Marked>,
     pub replay: Replay<'a>,
     /// Filled in as the work goes on.
     pub entry: &'a mut Function,
 }
 
 impl Analysis<'_> {
-    pub fn carry_out(mut self, task: &Task, interrupt: Arc<AtomicBool>) -> Result<(), Refusal> {
+    /// Gives the tests that were made, if any.
+    pub fn carry_out(mut self, task: &Task, interrupt: Arc<AtomicBool>) -> Result<Vec<cover::Test>, Refusal> {
         self.entry.notes = self.subject.notes.iter().map(note).collect();
         self.entry.guesses = self.subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
         let budget = match task {
-            Task::Check(limits) | Task::Seams(limits) => Budget {
+            Task::Check(limits) | Task::Seams(limits) | Task::Cover(limits, _) => Budget {
                 time: limits.time.or(limits.runs.is_none().then_some(DEFAULT_TIME)),
                 runs: limits.runs.map(u64::from),
                 seed: limits.seed.unwrap_or(0),
@@ -47,7 +53,9 @@ impl Analysis<'_> {
         };
         let mut session = Session::new(self.subject, budget)
             .map_err(|reason| Refusal::Skipped(format!("could not be compiled: {reason}")))?;
+        let mut tests = Vec::new();
         match task {
+            Task::Cover(_, options) => tests = self.cover(&mut session, options),
             Task::Check(_) => self.check(&mut session),
             Task::Seams(_) => self.seams(&mut session),
             Task::Run { input, neighbor, earlier } => {
@@ -56,8 +64,10 @@ impl Analysis<'_> {
         }
         self.entry.findings.sort_by(report::Finding::by_rank);
         self.entry.runs = session.meter.runs();
-        self.entry.cut_short = session.meter.was_cut_short();
-        self.account_for_runs(&session, task)
+        let is_settled =
+            self.entry.cover.as_ref().is_some_and(|cover| cover.covered + cover.infeasible == cover.branches);
+        self.entry.cut_short = session.meter.was_cut_short() && !is_settled;
+        self.account_for_runs(&session, task).map(|()| tests)
     }
 
     fn check(&mut self, session: &mut Session) {
@@ -75,6 +85,17 @@ impl Analysis<'_> {
         session.meter.allow(0.35);
         let seeds = search::explore(session, Aim::Decisions, 1.0);
         self.find_jumps(session, &seeds, 1.0);
+        self.mention_failures(session);
+    }
+
+    fn cover(&mut self, session: &mut Session, options: &CoverOptions) -> Vec<cover::Test> {
+        let Some(marked) = self.marked else { return Vec::new() };
+        let coverage = marked.cover(session, options.request());
+        self.entry.cover = Some(covering::to_report(marked, &coverage));
+        coverage.tests
+    }
+
+    fn mention_failures(&mut self, session: &Session) {
         if session.tally.faulted > 0 {
             let message = format!("`{}` fails on some inputs", self.subject.name);
             self.entry.notes.push(note(&Diagnostic::new(message).help("`seamline check` shows them")));
@@ -151,7 +172,7 @@ impl Analysis<'_> {
         let reason = |stop: &Stop| format!("{}, at {}", stop.message, at(stop));
         let has_result = tally.returned > 0
             || !self.entry.findings.is_empty()
-            || (tally.faulted > 0 && !matches!(task, Task::Seams(_)));
+            || (tally.faulted > 0 && !matches!(task, Task::Seams(_) | Task::Cover(..)));
         let skipped = match (&tally.first_unsupported, &tally.first_exhausted, &tally.last_rejection) {
             (Some(stop), ..) => reason(stop),
             (_, Some(stop), _) if has_result => {

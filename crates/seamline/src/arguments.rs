@@ -9,6 +9,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use front::Source;
 use serde_json::Value;
 
+use crate::covering::CoverOptions;
+
 #[derive(Parser)]
 #[command(
     name = "seamline",
@@ -36,6 +38,15 @@ pub enum Verb {
         subjects: Subjects,
         #[command(flatten)]
         limits: Limits,
+    },
+    /// Find few tests that take every branch, and prove the rest infeasible
+    Cover {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+        #[command(flatten)]
+        options: CoverOptions,
     },
     /// Run one input, with every check; replays any finding
     Run {

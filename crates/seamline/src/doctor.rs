@@ -42,9 +42,9 @@ pub fn examine(format: Format) -> Result<u8, Diagnostic> {
             install: "install Rust with rustup",
         },
         Tool {
-            name: "z3",
-            purpose: "a solver, which no command needs yet",
-            found: on_path("z3"),
+            name: "solver",
+            purpose: "z3, Bitwuzla or cvc5: optional, and lets `cover` settle more",
+            found: solver(),
             install: "sudo apt-get install z3",
         },
     ];
@@ -62,10 +62,13 @@ pub fn examine(format: Format) -> Result<u8, Diagnostic> {
     Ok(if tools[..2].iter().all(|compiler| compiler.found.is_empty()) { COULD_NOT_RUN } else { 0 })
 }
 
-fn on_path(program: &str) -> Vec<(String, String)> {
-    let output = Command::new(program).arg("--version").output().ok().filter(|output| output.status.success());
+fn solver() -> Vec<(String, String)> {
+    let Some(smt) = solve::smt::Smt::find() else { return Vec::new() };
+    let program =
+        std::env::var("SEAMLINE_SOLVER").ok().filter(|name| !name.is_empty()).unwrap_or(smt.name().to_owned());
+    let output = Command::new(&program).arg("--version").output().ok();
     let version = output.and_then(|output| Some(String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned()));
-    version.map(|version| (program.to_owned(), version)).into_iter().collect()
+    vec![(program, version.unwrap_or_default())]
 }
 
 fn to_text(tool: &Tool) -> String {

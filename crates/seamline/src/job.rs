@@ -4,12 +4,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cover::Marked;
 use front::{FunctionEntry, Options, Project, Refusal};
 use ir::Diagnostic;
 use rayon::prelude::*;
 use report::{Function, Report};
 
 use crate::analysis::{Analysis, Task};
+use crate::covering::Tested;
 use crate::findings::{note, shown_path};
 use crate::progress::bar;
 use crate::replay::Replay;
@@ -45,6 +47,9 @@ impl Job<'_> {
             let error = Diagnostic::new(format!("`run` takes one function, and here are {}", chosen.len()));
             return Err(error.help(format!("choose one, as with `-f {example}`")));
         }
+        if let Task::Cover(_, options) = &self.task {
+            options.check_destinations(project.functions())?;
+        }
         let progress = bar("Testing", chosen.len());
         let analyse = |function: &&FunctionEntry| {
             progress.set_message(function.name.clone());
@@ -52,11 +57,16 @@ impl Job<'_> {
             progress.inc(1);
             outcome
         };
-        let (functions, errors): (Vec<Function>, Vec<Option<Diagnostic>>) =
+        let (functions, (errors, tested)): (Vec<Function>, (Vec<Option<Diagnostic>>, Vec<Option<Tested>>)) =
             chosen.par_iter().with_max_len(1).map(analyse).unzip();
-        let errors = self.errors(&functions, errors.into_iter().flatten().collect());
+        let mut errors = self.errors(&functions, errors.into_iter().flatten().collect());
         let notes = project.notes().iter().map(note).collect();
-        Ok((Report { schema: report::SCHEMA, interrupted: self.is_interrupted(), notes, functions }, errors))
+        let mut report = Report { schema: report::SCHEMA, interrupted: self.is_interrupted(), notes, functions };
+        if let Task::Cover(_, options) = &self.task {
+            let tested: Vec<Tested> = tested.into_iter().flatten().collect();
+            errors.extend(options.write_files(&mut report, &tested, &self.settings.request().compiler_flags).err());
+        }
+        Ok((report, errors))
     }
 
     fn load(&self) -> Result<Project, Diagnostic> {
@@ -67,41 +77,51 @@ impl Job<'_> {
         })
     }
 
-    fn analyse(&self, project: &Project, function: &FunctionEntry) -> (Function, Option<Diagnostic>) {
-        let mut entry = Function {
-            name: function.name.clone(),
-            file: shown_path(&function.file),
-            line: function.line,
-            ..Function::default()
+    fn analyse(&self, project: &Project, function: &FunctionEntry) -> (Function, (Option<Diagnostic>, Option<Tested>)) {
+        let (name, file) = (function.name.clone(), shown_path(&function.file));
+        let mut entry = Function { name, file, line: function.line, ..Function::default() };
+        let (skipped, error, tested) = match without_panic(|| self.fill_in(&mut entry, project, function)) {
+            Ok(Ok(tested)) => (None, None, tested),
+            Err(reason) => (Some(reason), None, None),
+            Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None, None),
+            Ok(Err(Refusal::Invalid(error))) => (Some(error.message.clone()), Some(error), None),
         };
-        let outcome = without_panic(|| {
-            if self.is_interrupted() {
-                return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
-            }
-            let specs = self.settings.clauses(function);
-            let mut options =
-                Options { specs: &specs, outside_specs: self.settings.outside_clauses(), ..Options::default() };
-            let mut task = self.task.clone();
-            match (&mut task, &self.task) {
-                (Task::Check(limits) | Task::Seams(limits), _) => {
-                    *limits = self.settings.limits(function, *limits);
-                    options.earlier_calls = limits.calls.map_or(0, |calls| calls - 1);
-                }
-                (_, Task::Run { input, earlier, .. }) => (options.given, options.earlier) = (Some(input), earlier),
-                _ => {}
-            }
-            let subject = project.subject_with(function, options)?;
-            let replay =
-                Replay { subjects: self.settings.arguments, pattern: pattern_for(function, project.functions()) };
-            Analysis { subject: &subject, replay, entry: &mut entry }.carry_out(&task, self.interrupt.clone())
-        });
-        let (skipped, error) = match outcome {
-            Ok(Ok(())) => (None, None),
-            Err(reason) => (Some(reason), None),
-            Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None),
-            Ok(Err(Refusal::Invalid(error))) => (Some(error.message.clone()), Some(error)),
+        (Function { skipped, ..entry }, (error, tested))
+    }
+
+    /// Gives the function's tests, if they are to be written out.
+    fn fill_in(
+        &self,
+        entry: &mut Function,
+        project: &Project,
+        function: &FunctionEntry,
+    ) -> Result<Option<Tested>, Refusal> {
+        if self.is_interrupted() {
+            return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
+        }
+        let (specs, mut task) = (self.settings.clauses(function), self.task.clone());
+        let mut options =
+            Options { specs: &specs, outside_specs: self.settings.outside_clauses(), ..Options::default() };
+        if let Task::Check(limits) | Task::Seams(limits) | Task::Cover(limits, _) = &mut task {
+            *limits = self.settings.limits(function, *limits);
+            options.earlier_calls = limits.calls.map_or(0, |calls| calls - 1);
+        }
+        if let Task::Run { input, earlier, .. } = &task {
+            (options.given, options.earlier) = (Some(input), earlier);
+        }
+        options.unsimplified = matches!(task, Task::Cover(..));
+        let subject = project.subject_with(function, options)?;
+        let replay = Replay { subjects: self.settings.arguments, pattern: pattern_for(function, project.functions()) };
+        let interrupt = self.interrupt.clone();
+        let Task::Cover(_, cover) = &task else {
+            return Analysis { subject: &subject, marked: None, replay, entry }
+                .carry_out(&task, interrupt)
+                .map(|_| None);
         };
-        (Function { skipped, ..entry }, error)
+        let marked = Marked::new(subject);
+        let tests = Analysis { subject: &marked.simplified, marked: Some(&marked), replay, entry }
+            .carry_out(&task, interrupt)?;
+        Ok(cover.emit_tests.is_some().then_some(Tested { subject: marked.original, tests }))
     }
 
     fn errors(&self, functions: &[Function], mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {

@@ -3,6 +3,7 @@
 mod analysis;
 mod arguments;
 mod config;
+mod covering;
 mod doctor;
 mod findings;
 mod job;
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         Verb::Doctor { format } => doctor::examine(format),
         Verb::Check { subjects, limits } => work(&subjects, Task::Check(limits)),
         Verb::Seams { subjects, limits } => work(&subjects, Task::Seams(limits)),
+        Verb::Cover { subjects, limits, options } => work(&subjects, Task::Cover(limits, options)),
         Verb::Run { subjects, input, neighbor, earlier } => {
             work(&subjects, Task::Run { input, neighbor, earlier: earlier.0 })
         }

@@ -57,7 +57,9 @@ impl Outputs {
         }
         if !gaps.is_empty() {
             let in_use = words.map(|words| words_in_use(subject, point, words));
-            gaps.retain(|gap| in_use.iter().all(|in_use| in_use[self.leaves[gap.output].index]));
+            // Where a list has grown or a variant has changed, equal places no longer hold the same quantity.
+            let has_one_shape = in_use[0] == in_use[1];
+            gaps.retain(|gap| has_one_shape && in_use[0][self.leaves[gap.output].index]);
             gaps.sort_by(|a, b| b.size.total_cmp(&a.size));
         }
         gaps

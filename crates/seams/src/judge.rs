@@ -86,6 +86,17 @@ fn is_unwritten(session: &mut Session, shores: &[Shore; 2], output: &Leaf) -> Re
     let Some(&(cell, word)) = session.subject.output_only.iter().find(|(_, word)| *word == output.index) else {
         return Ok(false);
     };
+    // In a sequence, what is left alone is what the call before wrote.
+    let count_cell = session.subject.calls.as_ref().map(|calls| calls.count_cell);
+    for (shore, count_cell) in
+        shores.iter().filter_map(|shore| Some((shore, count_cell.filter(|&count| shore.point[count] > 1)?)))
+    {
+        let mut shorter = shore.point.clone();
+        shorter[count_cell] -= 1;
+        if session.run(&shorter)? == Outcome::Returned && session.last().words()[word] == shore.words[word] {
+            return Ok(true);
+        }
+    }
     for shore in shores.iter().filter(|shore| shore.words[word] == shore.point[cell]) {
         let mut marked = shore.point.clone();
         marked[cell] ^= 1;

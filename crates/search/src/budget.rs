@@ -88,6 +88,20 @@ impl Meter {
         fits
     }
 
+    /// Turns the clock and the interrupt off or on again. The limit on runs stays.
+    pub(crate) fn set_patient(&mut self, is_patient: bool) {
+        self.next_look = if is_patient { Work::MAX } else { 0 };
+    }
+
+    /// When the current share of the time ends.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.time_limit.map(|limit| self.start + limit)
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
     fn time_left(&self) -> Option<Duration> {
         self.time_limit.map(|limit| limit.saturating_sub(self.start.elapsed()))
     }

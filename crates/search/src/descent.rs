@@ -41,6 +41,56 @@ pub fn descend(
     }
 }
 
+/// For an equality that each line crosses between two values, as `a * a + b * b == c * c` does: steps one cell along, and
+/// keeps another at the crossing, until it falls on a value.
+pub(crate) fn follow_zero(
+    session: &mut Session,
+    start: Point,
+    cells: &[usize],
+    work: Work,
+    objective: &mut Objective,
+) -> Result<(), Spent> {
+    const MOST_STEPS_TO_CROSS: usize = 12;
+    let [walker, solver, ..] = *cells else { return Ok(()) };
+    let (space, give_up_at) = (session.space(), session.meter.work() + work);
+    'direction: for direction in [1, -1] {
+        let (mut point, mut drift) = (start.clone(), 0);
+        while session.meter.work() < give_up_at {
+            let (next, before) = (space.ordinal(&point, walker) + direction, space.ordinal(&point, solver));
+            if !space.domains[walker].contains(next) {
+                continue 'direction;
+            }
+            space.set(&mut point, walker, next);
+            let mut read = |session: &mut Session, point: &mut Point, ordinal: Ordinal| {
+                space.set(point, solver, space.domains[solver].clamp(ordinal));
+                objective(session, point, cells)
+            };
+            // The crossing has moved about as far as it did last time.
+            let (mut at, mut step, mut is_crossed) = (before + drift, 1, false);
+            let mut reading = read(session, &mut point, at)?;
+            for turn in 0..MOST_STEPS_TO_CROSS {
+                let other = if reading.is_found() { reading } else { read(session, &mut point, at + step)? };
+                if other.is_found() {
+                    return Ok(());
+                }
+                is_crossed = other.margin * reading.margin.signum() < 0.0;
+                match other.distance < reading.distance {
+                    _ if is_crossed => break,
+                    true => (at, reading) = (at + step, other),
+                    false if turn == 0 => step = -step,
+                    false => break,
+                }
+            }
+            if !is_crossed {
+                continue 'direction;
+            }
+            space.set(&mut point, solver, space.domains[solver].clamp(at));
+            drift = at - before;
+        }
+    }
+    Ok(())
+}
+
 enum Halt {
     Done,
     Spent,

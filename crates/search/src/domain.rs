@@ -14,6 +14,16 @@ pub struct Domain {
     choices: Vec<u64>,
 }
 
+/// Which floats a search takes, and how it orders them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Floats {
+    Finite,
+    /// A range with no end goes on through the infinity to the NaNs.
+    Every,
+    /// Every bit pattern, as a signed integer.
+    AsBits,
+}
+
 /// Beyond this magnitude, an end of a range is the type's and not the user's.
 const UNBOUNDED: f64 = 1e30;
 
@@ -34,6 +44,20 @@ impl Domain {
             (domain.low, domain.high, domain.choices) = (0, choices.len() as Ordinal - 1, choices);
         }
         domain
+    }
+
+    pub(crate) fn with(mut self, floats: Floats) -> Domain {
+        if !self.scalar.is_float() || self.is_fixed() || floats == Floats::Finite {
+            return self;
+        }
+        let (largest, last_nan) = (self.round(f64::INFINITY) - 1, Ordinal::from(self.sign_bit() - 1));
+        if floats == Floats::AsBits {
+            let scalar = Scalar::Int { bits: self.scalar.ty().bits() as u8, signed: true };
+            return Domain { scalar, low: !last_nan, high: last_nan, choices: Vec::new() };
+        }
+        self.low = if self.low == -largest { -last_nan } else { self.low };
+        self.high = if self.high == largest { last_nan } else { self.high };
+        self
     }
 
     pub fn ordinal(&self, bits: u64) -> Ordinal {
@@ -130,7 +154,7 @@ impl Domain {
         self.difference(self.low, self.high).min(1.0)
     }
 
-    fn sign_bit(&self) -> u64 {
+    pub(crate) fn sign_bit(&self) -> u64 {
         1 << (self.scalar.ty().bits() - 1)
     }
 }

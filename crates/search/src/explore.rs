@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use exec::{Executor, Outcome};
-use ir::{Phase, ProbeId, SecondaryMap};
+use ir::{Phase, Probe, ProbeId, ProbeKind, SecondaryMap};
 use rand::Rng as _;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rustc_hash::FxHashSet;
 
 use crate::admission::admit;
+use crate::descent::follow_zero;
+use crate::route::Route;
 use crate::substitution::substitute;
 use crate::{Gauge, Point, Reading, Session, Side, Spent, Work, descend};
 
@@ -17,6 +19,8 @@ pub enum Aim {
     Decisions,
     /// Decisions, run-time checks and contract clauses.
     Everything,
+    /// Decisions and marks.
+    Marks,
 }
 
 /// An input that `requires` admits, and that did something new.
@@ -34,10 +38,11 @@ pub struct Seed {
 /// It may go on to `last_share` of the budget to find a first input that `requires` admits.
 pub fn explore(session: &mut Session, aim: Aim, last_share: f64) -> Vec<Seed> {
     let mut explorer = Explorer::new(session, aim);
+    let patience = if aim == Aim::Everything { 8 } else { 4 };
     // Whatever was found before the budget ended still stands.
-    if explorer.rounds(session).is_err() && explorer.is_empty() {
+    if explorer.search(session, patience).is_err() && explorer.is_empty() {
         session.meter.allow(last_share);
-        let _ = explorer.rounds(session);
+        let _ = explorer.search(session, patience);
     }
     explorer.seeds.into_iter().chain(explorer.other_paths).collect()
 }
@@ -57,8 +62,10 @@ const TINY_SPACE: u64 = 1 << 12;
 const SMALL_SPACE: u64 = 1 << 20;
 const SMALL_SPACE_WORK: Work = 30_000_000;
 
-struct Explorer {
+pub struct Explorer {
     aim: Aim,
+    /// With false, it only samples.
+    pub steers: bool,
     goals: Vec<Goal>,
     /// The goals of each probe that no returning run has met.
     watched: SecondaryMap<ProbeId, Vec<usize>>,
@@ -67,6 +74,7 @@ struct Explorer {
     seeds: Vec<Seed>,
     other_paths: Vec<Seed>,
     paths: FxHashSet<u64>,
+    open_marks: Vec<ProbeId>,
 }
 
 struct Goal {
@@ -79,9 +87,10 @@ struct Goal {
 }
 
 impl Explorer {
-    fn new(session: &Session, aim: Aim) -> Explorer {
+    pub fn new(session: &Session, aim: Aim) -> Explorer {
         let (mut goals, mut watched) = (Vec::new(), SecondaryMap::<ProbeId, Vec<usize>>::new());
-        for (id, probe) in session.program.probes.iter().filter(|(_, probe)| aim == Aim::Everything || probe.decides) {
+        let is_aimed_at = |probe: &Probe| aim == Aim::Everything || probe.decides || probe.kind == ProbeKind::Mark;
+        for (id, probe) in session.program.probes.iter().filter(|(_, probe)| is_aimed_at(probe)) {
             for (gauge, sides) in Gauge::of(id, probe) {
                 for &side in sides {
                     watched[id].push(goals.len());
@@ -89,11 +98,46 @@ impl Explorer {
                 }
             }
         }
+        let marks = session.program.probes.iter().filter(|(_, probe)| probe.kind == ProbeKind::Mark);
+        let open_marks = marks.map(|(id, _)| id).collect();
         let (starts, paths) = (SecondaryMap::new(), FxHashSet::default());
-        Explorer { aim, goals, watched, starts, seeds: Vec::new(), other_paths: Vec::new(), paths }
+        Explorer {
+            aim,
+            steers: true,
+            goals,
+            watched,
+            starts,
+            seeds: Vec::new(),
+            other_paths: Vec::new(),
+            paths,
+            open_marks,
+        }
     }
 
-    fn rounds(&mut self, session: &mut Session) -> Result<(), Spent> {
+    /// Those that put a gauge on a new side, then a sample of the other paths.
+    pub fn seeds(&self) -> impl Iterator<Item = &Seed> {
+        self.seeds.iter().chain(&self.other_paths)
+    }
+
+    /// Runs an input that came from elsewhere, so that the search can go on from it.
+    pub fn learn(&mut self, session: &mut Session, point: &Point) -> Result<Outcome, Spent> {
+        let outcome = session.trace(point)?;
+        self.record(session, point, outcome)?;
+        Ok(outcome)
+    }
+
+    /// Whether a run that returned has come by a mark.
+    pub fn has_taken(&self, mark: ProbeId) -> bool {
+        self.watched[mark].is_empty()
+    }
+
+    /// Stops steering at a mark, which is known to be out of reach.
+    pub fn give_up(&mut self, mark: ProbeId) {
+        self.open_marks.retain(|&open| open != mark);
+    }
+
+    /// Searches until `patience` rounds in a row bring nothing new, or no mark is left. It can be called again, with more.
+    pub fn search(&mut self, session: &mut Session, patience: u32) -> Result<(), Spent> {
         let space = session.space();
         if let Some(count) = space.count_up_to(TINY_SPACE) {
             for point in spread(count).map(|number| space.nth(number)) {
@@ -102,20 +146,23 @@ impl Explorer {
             }
             return session.look_at_slow_runs();
         }
-        let patience = if self.aim == Aim::Everything { 8 } else { 4 };
         let mut quiet = 0;
-        while quiet < patience {
+        while quiet < patience && !self.has_taken_all_marks() {
             let known = (self.seeds.len(), session.sighting_count());
             self.sample(session)?;
             if self.is_empty() {
                 return Ok(());
             }
             session.look_at_slow_runs()?;
-            let is_caught_up = self.steer(session, patience)?;
+            let is_caught_up = !self.steers || self.steer(session, patience)?;
             quiet =
                 if known != (self.seeds.len(), session.sighting_count()) { 0 } else { quiet + u32::from(is_caught_up) };
         }
         if self.aim == Aim::Everything { sweep(session) } else { Ok(()) }
+    }
+
+    fn has_taken_all_marks(&self) -> bool {
+        self.aim == Aim::Marks && !self.is_empty() && self.open_marks.iter().all(|&mark| self.has_taken(mark))
     }
 
     fn is_empty(&self) -> bool {
@@ -190,20 +237,37 @@ impl Explorer {
         }
         let before = session.meter.work();
         session.trace(&start)?;
-        let work = (RUNS_PER_ATTEMPT * (session.meter.work() - before)).min(STEERING_WORK / 2);
+        // An attempt after many that failed is a longer one.
+        let runs = RUNS_PER_ATTEMPT * Work::from(1 + attempts / 8).pow(3);
+        let work = (runs * (session.meter.work() - before)).min(STEERING_WORK / 2 * Work::from(1 + attempts / 8));
         let mut cells = session.space().free_cells(&start, session.last().words());
         cells.shuffle(&mut session.rng);
         let may_mend = cells.len() > 1 && (attempts % 2 == 1 || is_thin(session));
-        descend(session, start, &cells, work, &mut |session, point, moved| {
+        let route = (cells.len() > 1 && attempts % 4 >= 2).then(|| Route::to(session, gauge.probe));
+        // A test on a float's bits is linear in the integer that they spell.
+        let as_bits = attempts % 2 == 1 && session.program.probes[gauge.probe].ty.is_int();
+        let space = as_bits.then(|| session.read_floats_as_bits()).flatten();
+        let mut objective = |session: &mut Session, point: &mut Point, moved: &[usize]| {
             let mut outcome = session.trace(point)?;
             if outcome == Outcome::Rejected && may_mend && admit(session, point, moved, work / 32)? {
                 outcome = session.trace(point)?;
             }
+            let has_strayed =
+                outcome != Outcome::Rejected && !session.last().events().iter().any(|event| event.probe == gauge.probe);
+            if let Some(route) = route.as_ref().filter(|_| has_strayed) {
+                let others: Vec<usize> = cells.iter().copied().filter(|cell| !moved.contains(cell)).collect();
+                outcome = route.restore(session, point, &others, work / 32)?;
+            }
             let reading = gauge.read(side, session.last().events());
             self.record(session, point, outcome)?;
             Ok(if outcome == Outcome::Rejected { Reading::NONE } else { reading })
-        })?;
-        Ok(())
+        };
+        let outcome = descend(session, start, &cells, work, &mut objective).and_then(|(nearest, reading)| {
+            let is_near_miss = side == Side::At && !reading.is_found() && attempts >= 4;
+            if is_near_miss { follow_zero(session, nearest, &cells, work, &mut objective) } else { Ok(()) }
+        });
+        space.into_iter().for_each(|space| session.set_space(space));
+        outcome
     }
 
     /// Learns from the last run, which was a trace of this input.
@@ -214,6 +278,10 @@ impl Explorer {
         let (returned, mut is_new) = (outcome == Outcome::Returned, false);
         let mut shared = None;
         for event in session.last().events() {
+            // A contract may call the function too, which covers nothing.
+            if event.phase != Phase::Subject && session.program.probes[event.probe].kind == ProbeKind::Mark {
+                continue;
+            }
             self.watched[event.probe].retain(|&index| {
                 let goal = &mut self.goals[index];
                 // Of `requires`, only the edges are goals: its far side is what it rejects.

@@ -8,6 +8,7 @@ use ir::{Loc, Phase, ProbeId, Program};
 use rand::SeedableRng;
 use subject::Subject;
 
+use crate::domain::Floats;
 use crate::failure::Sightings;
 use crate::slow::{FIRST_STEP_LIMIT, SlowRuns};
 use crate::{Budget, Meter, Rng, Space, Spent, Work};
@@ -25,6 +26,7 @@ pub struct Session<'a> {
     pub(crate) sightings: Option<Sightings>,
     pub(crate) slow: SlowRuns,
     space: Rc<Space>,
+    bit_space: Option<Rc<Space>>,
     plain: Jit,
     /// Compiled on first use.
     traced: Option<Jit>,
@@ -60,7 +62,8 @@ impl<'a> Session<'a> {
             traced: None,
             interpreter: Interpreter::new(program.clone(), subject.entry, subject.word_count),
             last: Probing::Path,
-            space: Rc::new(Space::new(subject)),
+            space: Rc::new(Space::new(subject, Floats::Finite)),
+            bit_space: None,
             subject,
             program,
             meter: Meter::new(budget),
@@ -79,6 +82,21 @@ impl<'a> Session<'a> {
 
     pub fn space(&self) -> Rc<Space> {
         self.space.clone()
+    }
+
+    /// From now on floats take the infinities, the NaNs and the negative zero too, where `requires` lets them.
+    pub fn allow_every_float(&mut self) {
+        self.space = Rc::new(Space::new(self.subject, Floats::Every));
+        self.bit_space = Some(Rc::new(Space::new(self.subject, Floats::AsBits)));
+    }
+
+    /// Changes to a space in which floats are integers, if every float is allowed. Gives the space to change back to.
+    pub(crate) fn read_floats_as_bits(&mut self) -> Option<Rc<Space>> {
+        Some(std::mem::replace(&mut self.space, self.bit_space.clone()?))
+    }
+
+    pub(crate) fn set_space(&mut self, space: Rc<Space>) {
+        self.space = space;
     }
 
     /// The executor of the last `run` or `trace`.
@@ -105,6 +123,14 @@ impl<'a> Session<'a> {
 
     pub fn trace_deep(&mut self, point: &[u64], events_per_probe: u32) -> Result<Outcome, Spent> {
         self.execute(point, Probing::Trace, Limits { steps: self.step_limit, events_per_probe })
+    }
+
+    /// Does a little work that a result would be lost without, however late it is.
+    pub fn regardless_of_time<T>(&mut self, work: impl FnOnce(&mut Session) -> T) -> T {
+        self.meter.set_patient(true);
+        let result = work(self);
+        self.meter.set_patient(false);
+        result
     }
 
     /// Lets every later run take this many steps.

@@ -7,6 +7,7 @@ use rand::Rng as _;
 use rand::seq::IndexedRandom;
 use subject::{Calls, Shape, Subject};
 
+use crate::domain::Floats;
 use crate::lists::{List, lists};
 use crate::{Domain, Ordinal, Rng};
 
@@ -18,6 +19,7 @@ pub struct Space {
     inputs: Vec<Shape>,
     pub(crate) lists: Vec<List>,
     calls: Option<Calls>,
+    floats: Floats,
     /// The numbers that the program mentions.
     constants: Vec<f64>,
 }
@@ -50,9 +52,10 @@ const SPECIAL: [f64; 14] =
     [0.0, 0.0, 0.0, 1.0, 1.0, 2.0, 0.5, PI, FRAC_PI_2, FRAC_PI_4, TAU, E, 90.0, f64::MIN_POSITIVE];
 
 impl Space {
-    pub fn new(subject: &Subject) -> Space {
+    pub(crate) fn new(subject: &Subject, floats: Floats) -> Space {
         Space {
-            domains: subject.cells.iter().map(Domain::new).collect(),
+            domains: subject.cells.iter().map(|cell| Domain::new(cell).with(floats)).collect(),
+            floats,
             inputs: subject.inputs.iter().map(|(_, shape)| shape.clone()).collect(),
             lists: lists(subject),
             calls: subject.calls.clone(),
@@ -136,6 +139,10 @@ impl Space {
             let draw = shared.unwrap_or_else(|| pick(&DRAWS, rng));
             point.push(domain.bits(self.draw_as(draw, domain, rng)));
         }
+        while !point.is_empty() && self.floats == Floats::Every && rng.random_bool(0.3) {
+            let cell = rng.random_range(0..point.len());
+            self.change_bits(rng, point, cell);
+        }
         while point.len() > 1 && rng.random_bool(0.25) {
             self.copy_a_cell(rng, point);
         }
@@ -184,6 +191,7 @@ impl Space {
                     self.set_all(point, &group, self.draw(cell, rng));
                 }
                 2 if !self.lists.is_empty() => self.repeat_items(rng, point),
+                3 | 5 if self.floats == Floats::Every => self.change_bits(rng, point, cell),
                 2..=4 => {
                     let reach = rng.random_range(0..=(domain.high - domain.low).clamp(1, 1 << 54).ilog2());
                     let steps: Ordinal = rng.random_range(1..=1 << reach);
@@ -231,6 +239,27 @@ impl Space {
         let mut candidates = [value, -value, if value > 0.0 { low + value } else { high + value }].into_iter();
         let inside = candidates.find(|&value| domain.contains(domain.round(value).saturating_add(nudge)));
         inside.map_or_else(|| rng.random_range(domain.low..=domain.high), |value| domain.round(value) + nudge)
+    }
+
+    /// Makes a float one that only its bits tell apart: a negative zero, an infinity, a NaN, or one with a short fraction.
+    fn change_bits(&self, rng: &mut Rng, point: &mut Point, cell: usize) {
+        let domain = &self.domains[cell];
+        if !domain.scalar.is_float() || domain.is_fixed() {
+            return;
+        }
+        let (sign, infinity) = (point[cell] & domain.sign_bit(), domain.bits(domain.round(f64::INFINITY)));
+        let low_bits = (1 << rng.random_range(0..infinity.trailing_zeros() + 1)) - 1;
+        let bits = match rng.random_range(0..7) {
+            0 => point[cell] ^ domain.sign_bit(),
+            1 => sign,
+            2 => sign | infinity,
+            3 => sign | infinity | (low_bits + 1) >> 1,
+            4 => sign | point[cell] & low_bits,
+            _ => point[cell] & !low_bits,
+        };
+        if domain.contains(domain.ordinal(bits)) {
+            point[cell] = bits;
+        }
     }
 
     /// Makes one cell equal to another, or opposite, or next to it.

@@ -44,3 +44,9 @@ fn an_outside_value_is_named_and_a_contract_in_the_settings_bounds_it() {
     let settings = ("seamline.toml", "[outside.sample]\ncontract = 'ensures \\result < 1024;'");
     assert_eq!(check(&[source, settings], &[]), Vec::<Value>::new());
 }
+
+#[test]
+fn an_output_that_the_last_call_leaves_alone_is_no_jump() {
+    let source = "int kelvin(float c, float *out) { if (c < 0) return 0; *out = c + 273.15f; return 1; }";
+    assert_eq!(check(&[("f.c", source)], &["--calls", "3"]), Vec::<Value>::new());
+}

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod config;
+mod cover;
 mod failures;
 mod firmware;
 mod jumps;
