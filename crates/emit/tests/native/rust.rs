@@ -1,0 +1,61 @@
+use std::fs;
+
+use crate::{ODD_FLOATS, Sample};
+
+fn build(sample: &Sample, root: &str) {
+    sample.build("rustc", &["--edition", "2021", "--test", root, "-o", "run"]);
+}
+
+#[test]
+fn every_shape_passes_and_each_tampered_expectation_fails() {
+    let files = [("shapes.rs", include_str!("subjects/shapes.rs"))];
+    let instances = ["width<Meters>", "Filter::step<f32>"];
+    let mut sample = Sample::new(&files, &["shapes.rs"], &instances, &["width", "Filter::step"]);
+    ODD_FLOATS.iter().for_each(|cells| sample.add("bits_of", cells));
+    ODD_FLOATS.iter().for_each(|&[double, _]| sample.add("quotient", &[double, double]));
+    let emitted = sample.emit("out/tests.rs");
+    assert_eq!((emitted.notes, emitted.tests), (Vec::new(), sample.test_count()));
+    build(&sample, "out/tests.rs");
+    sample.assert_passes(sample.test_count());
+
+    let names = ["count", "reverse", "grow", "turn", "Filter::step<f32>", "Meters::neg", "width<Meters>"];
+    names.iter().for_each(|name| sample.tamper(name));
+    sample.emit("out/tests.rs");
+    build(&sample, "out/tests.rs");
+    let (passes, text) = sample.run();
+    assert!(!passes && text.contains(&format!(" {} failed", names.len())), "{text}");
+    assert!(text.contains("the result is 8, expected 9"), "{text}");
+}
+
+#[test]
+fn a_file_with_inner_attributes_is_a_module() {
+    let source = "//! Halves.\npub struct Half(pub f64);\npub fn half(x: f64) -> Half { Half(x / 2.0) }\n";
+    let sample = Sample::new(&[("half.rs", source)], &["half.rs"], &[], &[]);
+    sample.emit("tests.rs");
+    build(&sample, "tests.rs");
+    sample.assert_passes(sample.test_count());
+}
+
+#[test]
+fn the_lines_in_the_header_reach_private_functions_of_a_crate() {
+    let files = [
+        ("Cargo.toml", "[package]\nname = \"kit\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        (
+            "src/lib.rs",
+            "//! A kit.\n#![no_std]\npub mod dsp;\nfn own(x: u8) -> u8 { dsp::open(x) }\npub fn all() -> u8 { own(1) }\n",
+        ),
+        (
+            "src/dsp.rs",
+            "pub struct Gain { k: u8 }\nfn hidden(g: &Gain) -> u8 { g.k }\npub fn open(k: u8) -> u8 { hidden(&Gain { k }) }\n",
+        ),
+    ];
+    let sample = Sample::new(&files, &["."], &[], &[]);
+    let text = sample.emit("generated/cases.rs").text;
+    let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("//     ")).collect();
+    assert_eq!(lines.len(), 2, "{text}");
+    for ((name, source), line) in files[1..].iter().zip(lines) {
+        fs::write(sample.path(name), format!("{source}{line}\n")).unwrap();
+    }
+    build(&sample, "src/lib.rs");
+    sample.assert_passes(sample.test_count());
+}
