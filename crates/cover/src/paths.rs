@@ -23,7 +23,7 @@ use symbolic::{Graph, Link, Machine, Mode};
 
 use self::construction::{Built, Construction, Goal, Patience};
 use self::regions::Regions;
-use self::style::Style;
+use self::style::{Rota, Style};
 use self::targets::{Sites, mark_of};
 use crate::Effort;
 
@@ -31,6 +31,8 @@ use crate::Effort;
 const FIRST_WORK: u64 = 60_000;
 /// Bounds the memory of one attempt.
 const MOST_WORK: u64 = 3_000_000;
+
+const NANOS_PER_WORK: u64 = 100;
 
 pub struct Paths {
     graph: Graph,
@@ -105,6 +107,8 @@ struct Quest<'a> {
     smt: Option<&'a mut Smt>,
     /// The total of work at which it is over.
     limit: u64,
+    /// What building a path may cost.
+    building: u64,
     /// What our own solver may spend on a path.
     solving: u64,
     /// The hashes of paths that are not to be built again.
@@ -148,7 +152,7 @@ impl Paths {
     ) -> bool {
         let all = self.sites.goals(target, self.graph.end);
         let (mut goals, mut quest) = (all.clone(), self.quest(effort, smt));
-        let mut attempt = 0;
+        let (mut attempt, mut rota) = (0, Rota::default());
         while self.may_go_on(&quest) {
             if goals.is_empty() {
                 if quest.undecided.is_empty() || quest.solving >= effort.work {
@@ -160,14 +164,18 @@ impl Paths {
             // The earlier a goal is listed, the more often it is tried.
             let [one, other] = [(); 2].map(|()| self.random.random_range(0..goals.len()));
             let index = if attempt < 2 { 0 } else { one.min(other) };
-            let style = Style::draw(self.settings, attempt, &mut self.random);
+            let (style, before) = (rota.next(self.settings, &mut self.random), self.statistics.work);
             match self.build(goals[index], style, attempt, &quest) {
                 Built::Path(path) if self.solve(goals[index], &path, &mut quest, &mut |cells, _| accept(cells)) => {
                     return true;
                 }
                 Built::Exhausted => _ = goals.remove(index),
+                Built::Unfinished => {
+                    quest.building = (2 * quest.building).min(MOST_WORK).min(FIRST_WORK.max(effort.work / 6))
+                }
                 Built::Path(_) | Built::GaveUp => {}
             }
+            rota.charge(self.statistics.work - before);
             attempt += 1;
         }
         false
@@ -178,10 +186,10 @@ impl Paths {
         let (goal, mut quest) = (Goal { through: None, last: self.graph.end, failure: None }, self.quest(effort, smt));
         let mut attempt = 0;
         while self.may_go_on(&quest) {
-            let style = Style::draw(self.settings, self.random.random_range(1..=8), &mut self.random);
+            let style = Style::for_drawing(self.settings, &mut self.random);
             let path = match self.build(goal, style, attempt, &quest) {
                 Built::Path(path) => Some(path),
-                Built::GaveUp => None,
+                Built::GaveUp | Built::Unfinished => None,
                 Built::Exhausted => break,
             };
             if let Some(drawn) = path.and_then(|path| self.realise(goal, &path, &mut quest)) {
@@ -198,7 +206,15 @@ impl Paths {
 
     fn quest<'a>(&self, effort: &'a Effort, smt: Option<&'a mut Smt>) -> Quest<'a> {
         let limit = self.statistics.work.saturating_add(effort.work);
-        Quest { effort, smt, limit, solving: FIRST_WORK, tried: FxHashSet::default(), undecided: Vec::new() }
+        Quest {
+            effort,
+            smt,
+            limit,
+            building: FIRST_WORK,
+            solving: FIRST_WORK,
+            tried: FxHashSet::default(),
+            undecided: Vec::new(),
+        }
     }
 
     fn may_go_on(&self, quest: &Quest) -> bool {
@@ -207,8 +223,8 @@ impl Paths {
 
     fn build(&mut self, goal: Goal, style: Style, attempt: u64, quest: &Quest) -> Built {
         // Most attempts are short, and ever fewer are ever longer.
-        let scale = (1 + attempt / 8) << (1 + attempt / 8).trailing_zeros().min(8);
-        let work = (FIRST_WORK * scale).min(MOST_WORK).min(quest.limit - self.statistics.work);
+        let scale = 1 << (1 + attempt / 8).trailing_zeros().min(12);
+        let work = (FIRST_WORK * scale).max(quest.building).min(MOST_WORK).min(quest.limit - self.statistics.work);
         let mut construction = Construction {
             machine: Machine::new(&self.graph, Mode::Segments, self.random.random()),
             regions: &mut self.regions,
@@ -218,7 +234,7 @@ impl Paths {
             visits: Vec::new(),
         };
         let is_new = |path: &[Link]| !quest.tried.contains(&hash(goal, path));
-        let built = construction.build(goal, Patience { work, dead_ends: 40 * scale }, quest.effort, &is_new);
+        let built = construction.build(goal, Patience { work, dead_ends: 30 * scale }, quest.effort, &is_new);
         let work = construction.machine.work();
         self.statistics.work += work + std::mem::take(&mut self.regions.work);
         self.statistics.attempts += 1;
@@ -238,7 +254,9 @@ impl Paths {
     ) -> bool {
         let mut machine = Machine::new(&self.graph, Mode::Whole, self.random.random());
         let statistics = &mut self.statistics;
-        let left = quest.limit.saturating_sub(statistics.work).max(FIRST_WORK / 4);
+        let time = quest.effort.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let in_time = time.map_or(u64::MAX, |time| (time.as_nanos() / u128::from(NANOS_PER_WORK)) as u64);
+        let left = quest.limit.saturating_sub(statistics.work).min(in_time).max(FIRST_WORK / 4);
         let mut answer = match run_whole(&mut machine, goal, path) {
             Ok(()) => machine.solver.solve(quest.solving.max(4 * machine.work()).min(left)),
             Err(_) => Answer::Unsat,
@@ -249,9 +267,8 @@ impl Paths {
             is_accepted = offer(&machine.cells(&guess), false);
         }
         if let (Answer::Unknown, false, Some(smt)) = (&answer, is_accepted, &mut quest.smt) {
-            let share = (quest.effort.work / 3).min(left);
-            let time = quest.effort.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            let time = time.map(|time| (time / 2).min(Duration::from_nanos(share.saturating_mul(100))));
+            let share = (quest.effort.work / 3).min(left.saturating_sub(machine.work())).max(1);
+            let time = time.map(|_| Duration::from_nanos(share.saturating_mul(NANOS_PER_WORK)));
             let conditions = machine.solver.assumptions();
             answer = smt.check(&machine.solver.terms, &conditions, SmtLimit { time, work: share });
             statistics.smt_queries += 1;

@@ -35,6 +35,8 @@ pub struct NodeFacts {
     pub(crate) live: Vec<Value>,
     /// What it may write to. `None` is anything.
     pub(crate) writes: Vec<Option<Root>>,
+    /// Whether it may end the life of an object.
+    pub(crate) frees: bool,
     /// The body of a loop that fills an argument from the input. The whole loop is this one node.
     pub(crate) fill: Option<Block>,
 }
@@ -89,6 +91,11 @@ impl Graph {
 
     pub(crate) fn function_object(&self, function: Func) -> ObjectId {
         self.slot_object(self.function.slots.next_key()) + function.as_u32()
+    }
+
+    /// What the instruction with this result allocates first. Every segment of a path knows it by that name.
+    pub(crate) fn allocated_object(&self, result: Value) -> ObjectId {
+        self.function_object(self.program.functions.next_key()) + result.as_u32()
     }
 
     fn note_values(&mut self, cfg: &Cfg) {
@@ -206,6 +213,10 @@ impl Graph {
                 let root = match &inst.op {
                     Op::Store { address, .. } => self.roots[*address],
                     Op::Memory(MemoryOp::Move | MemoryOp::Copy | MemoryOp::Fill, operands) => self.roots[operands[0]],
+                    Op::Memory(MemoryOp::Free | MemoryOp::Reallocate, _) => {
+                        self.nodes[block].frees = true;
+                        continue;
+                    }
                     Op::Call { .. } | Op::CallIndirect { .. } => None,
                     _ => continue,
                 };

@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
             mode,
             own_work: 100 + graph.cells.len() as u64 / 16,
             inputs: vec![None; graph.cells.len()],
-            next_object: graph.function_object(graph.program.functions.next_key()),
+            next_object: graph.allocated_object(graph.function.values.next_key()),
             unknown_arrays,
             readings,
             ties,
@@ -101,6 +101,11 @@ impl<'a> Machine<'a> {
             Op::Check { ok, .. } => {
                 let fails = self.solver.terms.not(state.values[&ok]);
                 return self.assume(fails);
+            }
+            Op::Memory(op @ (MemoryOp::Move | MemoryOp::Copy | MemoryOp::Fill), ref operands) => {
+                let [to, from, size] = [0, 1, 2].map(|k| state.values[&operands[k]]);
+                let pointers = if op == MemoryOp::Fill { &[to][..] } else { &[to, from] };
+                return self.overrun_range(&state.memory, pointers, size);
             }
             _ => return Err(NEVER),
         };
@@ -262,10 +267,10 @@ impl<'a> Machine<'a> {
                 state.values.extend(inst.results.iter().copied().zip(extent));
                 None
             }
-            Op::Memory(MemoryOp::ReleaseLocals, _) => None,
+
             Op::Memory(op, operands) => {
                 let operands: Vec<Term> = operands.iter().map(get).collect();
-                self.manage(&mut state.memory, *op, &operands)?
+                self.manage(&mut state.memory, *op, &operands, &inst.results)?
             }
             Op::Call { .. } | Op::CallIndirect { .. } => {
                 self.forget_all(&mut state.memory);

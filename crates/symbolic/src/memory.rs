@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ir::{BinaryOp, EntityRef, Global, MemoryOp, Order, Type};
+use ir::{BinaryOp, EntityRef, Global, MemoryOp, Order, Type, Value};
 use solve::{Conflict, Node, Term};
 
 use crate::build::Build;
@@ -21,7 +21,7 @@ pub(crate) type Memory = Rc<BTreeMap<ObjectId, Object>>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
-    size: Term,
+    pub size: Term,
     pub contents: Rc<Contents>,
 }
 
@@ -136,19 +136,38 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Assumes that a range of `size` bytes from one of the pointers leaves its object.
+    pub(crate) fn overrun_range(&mut self, memory: &Memory, pointers: &[Term], size: Term) -> Result<(), Conflict> {
+        let mut leaves = self.solver.terms.constant(Type::BOOL, 0);
+        for &pointer in pointers {
+            let [offset, room] = self.extent(memory, pointer)?;
+            let terms = &mut self.solver.terms;
+            let left = terms.binary(BinaryOp::Sub, room, offset);
+            for (a, b) in [(offset, room), (size, left)] {
+                let is_beyond = terms.compare(Order::Unsigned.gt(), a, b);
+                leaves = terms.binary(BinaryOp::Or, leaves, is_beyond);
+            }
+        }
+        let nothing = self.solver.terms.long(0);
+        let touches = self.solver.terms.compare(Order::Unsigned.ne(), size, nothing);
+        self.assume(touches)?;
+        self.assume(leaves)
+    }
+
     pub(crate) fn manage(
         &mut self,
         memory: &mut Memory,
         op: MemoryOp,
         operands: &[Term],
+        results: &[Value],
     ) -> Result<Option<Term>, Conflict> {
         match (op, operands) {
             (MemoryOp::Allocate | MemoryOp::AllocateLocal | MemoryOp::AllocateArgument, &[size]) => {
-                self.allocate(memory, size, Contents::new(Layer::Zero)).map(Some)
+                self.allocate(memory, results[0], size, Contents::new(Layer::Zero)).map(Some)
             }
             (MemoryOp::Reallocate, &[old, size]) => {
                 let contents = self.free(memory, old)?;
-                self.allocate(memory, size, contents).map(Some)
+                self.allocate(memory, results[0], size, contents).map(Some)
             }
             (MemoryOp::Free, &[pointer]) => self.free(memory, pointer).map(|_| None),
             (MemoryOp::MarkLocals, _) => Ok(Some(self.solver.terms.long(0))),
@@ -165,15 +184,25 @@ impl Machine<'_> {
         }
     }
 
-    fn allocate(&mut self, memory: &mut Memory, size: Term, contents: Rc<Contents>) -> Result<Term, Conflict> {
+    fn allocate(
+        &mut self,
+        memory: &mut Memory,
+        result: Value,
+        size: Term,
+        contents: Rc<Contents>,
+    ) -> Result<Term, Conflict> {
         if self.solver.terms.bits(size).is_none() {
             let largest = self.solver.terms.long(LARGEST_OBJECT);
             let is_granted = self.solver.terms.compare(Order::Unsigned.le(), size, largest);
             self.assume(is_granted)?;
         }
-        Rc::make_mut(memory).insert(self.next_object, Object { size, contents });
-        self.next_object += 1;
-        Ok(self.solver.terms.long(address_of(self.next_object - 1)))
+        let mut id = self.graph.allocated_object(result);
+        if memory.contains_key(&id) {
+            id = self.next_object;
+            self.next_object += 1;
+        }
+        Rc::make_mut(memory).insert(id, Object { size, contents });
+        Ok(self.solver.terms.long(address_of(id)))
     }
 
     /// Returns what the object held.

@@ -24,6 +24,7 @@ pub struct State {
 pub struct Opening {
     values: Vec<(Value, Term)>,
     objects: Vec<(ObjectId, u32)>,
+    sizes: Vec<(ObjectId, Term)>,
 }
 
 impl Machine<'_> {
@@ -71,6 +72,12 @@ impl Machine<'_> {
             Rc::make_mut(&mut memory).entry(*id).and_modify(|object| object.contents = contents);
             opening.objects.push((*id, unknown));
         }
+        if between.iter().any(|&block| graph.nodes[block].frees) {
+            for (&id, object) in Rc::make_mut(&mut memory).range_mut(self.first_allocated()..) {
+                object.size = self.solver.terms.unknown(Type::I64);
+                opening.sizes.push((id, object.size));
+            }
+        }
         self.own_work += (values.len() + memory.len() + between.len() / 8) as u64;
         (State { values, memory }, opening)
     }
@@ -83,6 +90,10 @@ impl Machine<'_> {
                 (Some((one, a)), Some((other, b))) if one == other => self.solver.equate(a, b)?,
                 _ => self.solver.equate(unknown, actual)?,
             }
+        }
+        for (id, unknown) in &opening.sizes {
+            let Some(object) = state.memory.get(id) else { continue };
+            self.solver.equate(*unknown, object.size)?;
         }
         for (id, unknown) in &opening.objects {
             let Some(object) = state.memory.get(id) else { continue };

@@ -37,7 +37,10 @@ pub enum Built {
     Path(Vec<Link>),
     /// Every alternative was tried.
     Exhausted,
+    /// It met too many dead ends.
     GaveUp,
+    /// The work ran out first.
+    Unfinished,
 }
 
 pub struct Construction<'a> {
@@ -110,8 +113,11 @@ impl<'a> Construction<'a> {
         let Ok(mut open) = self.begin(goal) else { return Built::Exhausted };
         let (mut choices, mut dead_ends, mut is_consistent) = (Vec::<Choice>::new(), 0, true);
         loop {
-            if self.machine.work() > patience.work || dead_ends > patience.dead_ends || effort.is_late() {
+            if dead_ends > patience.dead_ends {
                 return Built::GaveUp;
+            }
+            if self.machine.work() > patience.work || effort.is_late() {
+                return Built::Unfinished;
             }
             if is_consistent && open.is_empty() {
                 let path = self.path();
@@ -212,6 +218,8 @@ impl<'a> Construction<'a> {
         let (from, to) = (&nodes[segment.from.node], &nodes[segment.to.node]);
         let is_free = !self.is_setup(segment);
         let is_backward = is_free && self.random.random_bool(self.style.backward);
+        let is_inner =
+            from.outgoing.iter().all(|link| nodes[link.to].depth >= from.depth && link.to != segment.to.node);
         let mut weighted = Vec::new();
         for &link in from.outgoing.iter().filter(|&&link| !self.machine.is_barred(link, &segment.from.state)) {
             if link.to == segment.to.node {
@@ -219,7 +227,8 @@ impl<'a> Construction<'a> {
             }
             if !is_backward && region.contains(link.to) {
                 let stays = from.depth > 0 && nodes[link.to].depth >= from.depth || link.to == segment.to.node;
-                weighted.push((Move::Forward(link), if stays { stay } else { 1.0 }));
+                let arm = if is_inner { self.style.arm(link) } else { 1.0 };
+                weighted.push((Move::Forward(link), if stays { stay * arm } else { 1.0 }));
             }
         }
         for &link in to.incoming.iter().filter(|link| is_backward && region.contains(link.from)) {
@@ -244,7 +253,11 @@ impl<'a> Construction<'a> {
         match next {
             Move::Close(link) => {
                 let segment = open.remove(index);
-                return self.close(&segment.from, link, &segment.to);
+                self.close(&segment.from, link, &segment.to)?;
+                if let (0, Some(next), false) = (index, open.first_mut(), self.style.prediction == Prediction::Always) {
+                    next.from.state = self.run_on(segment.from, next.from.visit)?;
+                }
+                return Ok(());
             }
             Move::Forward(link) => segment.from = self.forward(&segment.from, link)?,
             Move::Backward(link) => {
@@ -267,6 +280,18 @@ impl<'a> Construction<'a> {
         let visit = self.visit();
         self.visits[from.visit] = Some((link, visit));
         Ok(Output { node: link.to, visit, state: Rc::new(state) })
+    }
+
+    /// Runs the closed part of the path from `from` up to a later passage. The state then has no unknowns from a gap, and
+    /// has the objects that were allocated there.
+    fn run_on(&mut self, from: Output, last: usize) -> Result<Rc<State>, Conflict> {
+        let Output { mut visit, mut state, .. } = from;
+        while let Some((link, next)) = self.visits[visit].filter(|_| visit != last) {
+            let mut input = self.machine.follow(link, &state)?;
+            self.machine.run(link.to, &mut input)?;
+            (visit, state) = (next, Rc::new(input));
+        }
+        Ok(state)
     }
 
     fn close(&mut self, from: &Output, link: Link, to: &Input) -> Result<(), Conflict> {

@@ -1,6 +1,6 @@
 //! Where the marks and the possible failures are in the graph.
 
-use ir::{Block, Exit, Inst, Op, Phase, ProbeId, ProbeKind, Program, SecondaryMap, Value};
+use ir::{Block, Exit, Inst, MemoryOp, Op, Phase, ProbeId, ProbeKind, Program, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 use symbolic::Graph;
 
@@ -24,6 +24,11 @@ impl Sites {
                 let target = match inst.op {
                     Op::Check { fault, .. } if phase != Phase::Setup => failure(Some(fault)),
                     Op::Load { address } | Op::Store { address, .. } if phase == Phase::Subject && !fixed[address] => {
+                        failure(None)
+                    }
+                    Op::Memory(MemoryOp::Move | MemoryOp::Copy | MemoryOp::Fill, ref operands)
+                        if phase == Phase::Subject && operands.iter().any(|&operand| !fixed[operand]) =>
+                    {
                         failure(None)
                     }
                     _ => mark_of(&graph.program, inst).map(Target::Mark),
