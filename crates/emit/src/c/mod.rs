@@ -33,6 +33,11 @@ pub fn c_file(suites: &[Suite], destination: Destination) -> Result<Emitted, Str
     if tests == 0 {
         return Err(nothing_written(&file.notes));
     }
+    let mut seen = BTreeSet::new();
+    if let Some(shared) = outlines.iter().flat_map(|outline| &outline.unguarded).find(|&path| !seen.insert(path)) {
+        let name = shared.file_name().unwrap_or_default().display();
+        file.notes.push(format!("`{name}` has no include guard, so compile the tests in parts, as their header says"));
+    }
     let mut text = header(destination, parts.len(), &file.notes);
     let feeds = suites.iter().map(|suite| suite.subject.outside.len()).max().unwrap_or(0);
     text += &format!("#define SEAMLINE_FEEDS {feeds}\n{}\n", include_str!("runtime.h"));
@@ -117,6 +122,11 @@ impl Part<'_> {
             all.iter().any(|other| other.path != own.path && has(other))
         };
         let mut renamed: BTreeSet<&str> = own.private.iter().filter(is_elsewhere).map(String::as_str).collect();
+        // Of several programs in one folder, the first keeps its names.
+        let earlier = || all.iter().take_while(|other| other.path != own.path);
+        let has_weak = |outline: &Outline| outline.words.iter().any(|word| word.trim_matches('_') == "weak");
+        let is_taken = |name: &&String| earlier().any(|it| it.public.contains(*name) && !has_weak(it));
+        renamed.extend(own.public.iter().filter(|name| is_taken(name) && !has_weak(own)).map(String::as_str));
         let mut text = format!("\n#if !defined SEAMLINE_PART || SEAMLINE_PART == {number}\n");
         if own.words.contains("main") {
             renamed.insert("main");
@@ -142,7 +152,8 @@ fn header(destination: Destination, parts: usize, notes: &[String]) -> String {
     let mut lines = vec![
         "Tests that seamline wrote. They expect what the code did then, bit for bit, and any NaN equals any other."
             .into(),
-        "This file includes the code under test, so link no other copy of it. With gcc or clang:".into(),
+        "This file includes the code under test, so link no other copy. Add the flags that it needs, for gcc or clang:"
+            .into(),
         String::new(),
         format!("  {compile} {file} -lm -o tests && ./tests"),
     ];

@@ -12,6 +12,8 @@ type Names = BTreeSet<String>;
 pub struct Outline {
     pub path: PathBuf,
     pub includes: BTreeSet<PathBuf>,
+    /// Those of them that define something and can be included twice.
+    pub unguarded: BTreeSet<PathBuf>,
     /// The functions with bodies, each with the words in its body.
     pub functions: Vec<(String, Names)>,
     /// The variables that it defines at file scope.
@@ -22,6 +24,8 @@ pub struct Outline {
     pub local_statics: Names,
     /// The statics, typedefs, tags and enumerators of the file itself.
     pub private: Names,
+    /// The functions and variables that the file itself defines for others.
+    pub public: Names,
     /// The macros of the file itself.
     pub macros: Names,
     pub directive_words: Names,
@@ -47,6 +51,10 @@ impl Outline {
                 let folders = file.parent().into_iter().chain(include_folders.iter().map(PathBuf::as_path));
                 let found = folders.filter_map(|folder| folder.join(name).canonicalize().ok()).find(|it| it.is_file());
                 pending.extend(found.filter(|found| outline.includes.insert(found.clone())));
+            }
+            let is_guard = |line: &&str| line.contains("ifndef") || line.contains("!defined") || line.contains("once");
+            if file != path && code.contains(&"{") && !directives.iter().take(2).any(is_guard) {
+                outline.unguarded.insert(file.clone());
             }
             outline.read_code(&code, file == path);
         }
@@ -122,6 +130,8 @@ impl Outline {
         let has = |word| head.iter().take_while(|&&token| token != "(").any(|&token| token == word);
         for (name, is_function) in declarators(head) {
             self.private.extend((is_own && (has("static") || has("typedef"))).then(|| name.clone()));
+            let is_definition = body.is_some() || !is_function && !has("extern");
+            self.public.extend((is_own && is_definition && !self.private.contains(&name)).then(|| name.clone()));
             match body {
                 Some(body) => self.functions.push((name, body.iter().map(|word| word.to_string()).collect())),
                 None if has("typedef") || is_function && has("static") => {}

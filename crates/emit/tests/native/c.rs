@@ -74,8 +74,17 @@ fn private_names_of_several_files_do_not_clash() {
 #[test]
 fn the_commands_in_the_header_compile_files_apart() {
     let sample = several_files(HEADER);
-    let text = sample.emit("tests.c").text;
+    let crate::Emitted { text, notes, .. } = sample.emit("tests.c");
+    assert!(notes.iter().any(|note| note.starts_with("`kit.h` has no include guard")), "{notes:?}");
     let commands = text.lines().skip_while(|line| !line.contains("for n in")).take(2).map(|line| &line[2..]);
     sample.build("sh", &["-ec", &format!("{}\nmv tests run", commands.collect::<Vec<_>>().join("\n"))]);
     sample.assert_passes(4 * TESTS_PER_FUNCTION);
+}
+
+#[test]
+fn two_programs_may_define_one_name() {
+    let files = [("a.c", "int mask(int x) { return x & 5; }\n"), ("b.c", "long mask(long x) { return x | 2; }\n")];
+    let sample = Sample::new(&files, &["."], &[], &[]);
+    sample.emit("tests.c");
+    assert_passes_everywhere(&sample, "tests.c", 2 * TESTS_PER_FUNCTION);
 }
