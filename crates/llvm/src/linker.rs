@@ -17,6 +17,8 @@ pub struct Linker<'a> {
     pub(crate) library: &'a dyn Library,
     pub(crate) globals: Globals,
     pub(crate) rust_sources: lower::Sources,
+    /// Whether the project computes each volatile global that was asked about.
+    pub(crate) computed: FxHashMap<Global, bool>,
     units: FxHashMap<usize, Unit>,
     translated: FxHashMap<usize, Translated>,
     /// Rust's `expect` is imported once for each message.
@@ -35,6 +37,11 @@ pub trait Library {
     fn find(&self, symbol: &str, from: usize) -> Option<usize>;
 
     fn is_users(&self, path: &Path) -> bool;
+
+    /// The modules that may write an external variable.
+    fn mentioning(&self, _symbol: &str) -> Vec<usize> {
+        Vec::new()
+    }
 
     /// Whether a header is that of an installed library, whose functions compute their results and ask no device.
     fn is_standard(&self, path: &Path) -> bool {
@@ -84,6 +91,7 @@ impl<'a> Linker<'a> {
             library,
             globals: Globals::default(),
             rust_sources: lower::Sources::default(),
+            computed: FxHashMap::default(),
             units: FxHashMap::default(),
             translated: FxHashMap::default(),
             functions: FxHashMap::default(),

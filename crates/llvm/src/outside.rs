@@ -6,6 +6,7 @@ use ir::{
 };
 
 use crate::debug::{Node, Unit, intern};
+use crate::lower::is_fatal_handler;
 use crate::module::{Item, ItemKind, line_end};
 use crate::syntax::{Formal, Header, Ty};
 use crate::{Linker, Module, Result};
@@ -43,6 +44,7 @@ impl Linker<'_> {
             builder.exit(Exit::Fail(fault));
             return builder.finish();
         }
+        let never_returns = never_returns || function.signature.results.is_empty() && is_fatal_handler(&function.name);
         let declared = node.as_ref().and_then(|node| self.declared_prototype(unit, node, &header));
         let declared = declared.filter(|prototype| fits(prototype, &function.signature));
         let text = &module.text[item.header.clone()];
@@ -58,16 +60,26 @@ impl Linker<'_> {
 
     /// Stands for whatever acts on a device and gives nothing back. Until it is given another body, it does nothing.
     pub(crate) fn outside_effect(&mut self) -> Func {
-        const NAME: &str = "outside.effect";
+        self.outside_function("outside.effect", None)
+    }
+
+    /// Stands for an instruction that takes nothing from the program. Until it is given another body, it gives 0.
+    pub(crate) fn outside_function(&mut self, name: &str, ty: Option<Type>) -> Func {
+        let signature = Signature { parameters: Vec::new(), results: Vec::from_iter(ty) };
+        let result = match ty {
+            Some(ty) => self.plain_type(ty, false),
+            None => intern(&mut self.program.types, SourceType::Void),
+        };
+        let is_same = |function: &Function| function.name == name && function.signature == signature;
         let program = &mut self.program;
-        if let Some(known) =
-            program.outside.functions.iter().find(|known| program.functions[known.function].name == NAME)
+        if let Some(known) = program.outside.functions.iter().find(|known| is_same(&program.functions[known.function]))
         {
             return known.function;
         }
-        let mut builder = Builder::new(NAME, Signature::default());
-        builder.exit(Exit::Return(Vec::new()));
-        let (result, result_passing) = (intern(&mut program.types, SourceType::Void), Passing::Direct(Vec::new()));
+        let mut builder = Builder::new(name, signature);
+        let zero = ty.map(|ty| builder.int(ty, 0));
+        builder.exit(Exit::Return(Vec::from_iter(zero)));
+        let result_passing = Passing::Direct(Vec::from_iter(ty.map(|ty| (0, ty))));
         builder.function.prototype = Some(Prototype { parameters: Vec::new(), result, result_passing });
         let function = program.functions.push(builder.finish());
         program.outside.functions.push(External { function, never_returns: false, is_variadic: false, range: None });

@@ -145,6 +145,12 @@ impl Library for Modules<'_> {
         self.sources.means(symbol, from).map(|id| id.unit).or_else(in_prelude)
     }
 
+    fn mentioning(&self, symbol: &str) -> Vec<usize> {
+        let mentions = |bytes: &[u8]| bytes.windows(symbol.len().max(1)).any(|part| part == symbol.as_bytes());
+        let units = self.sources.units.iter().enumerate();
+        units.filter(|(_, unit)| unit.files.first().is_some_and(|file| mentions(&file.bytes))).map(|it| it.0).collect()
+    }
+
     fn wraps(&self, module: usize) -> bool {
         self.sources.units.get(module).is_none_or(|unit| flags::wraps(&unit.job.flags))
     }

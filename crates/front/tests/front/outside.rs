@@ -1,5 +1,8 @@
 //! Undefined functions, registers and undefined globals as inputs.
 
+use std::sync::Arc;
+
+use exec::{Executor, Interpreter, Outcome};
 use subject::{Scalar, Shape, Subject};
 
 use crate::tree::{Tree, invalid, run, subject, trees};
@@ -65,7 +68,7 @@ fn pointers_are_written_only_where_that_is_safe() {
     let cases = [("one", value, "900"), ("null", value, "1"), ("small", value, "3"), ("constant", value, "5")];
     check(source, &cases);
     let data = r#""bus_read(data)": [10, 20, 40]"#;
-    check(source, &[("buffer", r#""send(data)": [9]"#, "4"), ("some", data, "35"), ("excess", data, "20")]);
+    check(source, &[("buffer", "", "4"), ("some", data, "35"), ("excess", data, "bounds at a.c:4")]);
 }
 
 #[test]
@@ -210,4 +213,138 @@ fn a_vendors_system_header_declares_inputs() {
     let subject = subject(&project.try_load(&["a.c"], &["-isystemROOT/vendor"]).unwrap(), "f", "").unwrap();
     let Shape::List { items, .. } = &subject.inputs[0].1 else { panic!("{:?}", subject.inputs) };
     assert_eq!(items[0], Shape::Leaf(0, Scalar::Int { bits: 8, signed: true }));
+}
+
+#[test]
+fn what_is_handed_over_is_left_alone() {
+    let source = "typedef struct { unsigned pin, mode; } setting; static setting kept;
+        int UART_Transmit(void *h, unsigned char *data, short size); void GPIO_Init(setting *s); void apply(setting *s);
+        void get_config(setting *s); void exchange(unsigned char *tx, unsigned char *rx);
+        //@ ensures *id == 7;\nvoid timer_init(int *id);
+        int sent(void) { unsigned char c = 3; UART_Transmit(0, &c, 1); return c; }
+        int started(void) { GPIO_Init(&kept); return kept.pin; }
+        int filled(void) { setting s = {0, 1}; apply(&s); return s.pin; }
+        int blank(void) { setting s = {0}; apply(&s); return s.pin; }
+        int asked(void) { setting s = {3, 1}; get_config(&s); return s.pin; }
+        int both(void) { unsigned char tx = 1, rx = 0; exchange(&tx, &rx); return tx + rx; }
+        int promised(void) { int id = 0; timer_init(&id); return id; }";
+    let applied = r#""apply(s)": [{"pin": 9, "mode": 9}]"#;
+    check(
+        source,
+        &[
+            ("sent", "", "3"),
+            ("started", "", "0"),
+            ("filled", applied, "0"),
+            ("blank", applied, "9"),
+            ("asked", r#""get_config(s)": [{"pin": 8, "mode": 0}]"#, "8"),
+            ("both", r#""exchange(rx)": [20]"#, "21"),
+            ("promised", r#""timer_init(id)": [7]"#, "7"),
+        ],
+    );
+}
+
+#[test]
+fn a_buffer_must_hold_what_is_received() {
+    let source = "int UART_Receive(void *h, char *data, unsigned short size); void read_pin(char *level, int pin);
+        int tail(int n) { char b[4]; UART_Receive(0, b + 1, n); return 1; }
+        int no_length(void) { char level; read_pin(&level, 8); return 1; }
+        int guessed(char *b) { UART_Receive(0, b, 5000); return 1; }";
+    let cases = [("tail", r#""n": 3"#, "1"), ("tail", r#""n": 4"#, "bounds at a.c:2"), ("no_length", "", "1")];
+    check(source, &cases);
+    let tree = Tree::new(&[("a.c", source)]);
+    let project = tree.load("a.c");
+    let program = subject(&project, "guessed", "").unwrap().program;
+    let is_check = |inst: &ir::Inst| matches!(inst.op, ir::Op::Check { .. });
+    assert!(!program.functions.values().filter(|it| it.name == "guessed").any(|it| it.insts().any(is_check)));
+}
+
+#[test]
+fn a_volatile_global_is_plain_if_any_file_computes_it() {
+    let reader = "static volatile unsigned char tail; volatile unsigned char head, flags, reading;
+        void pop(void) { tail = (tail + 1) & 7; }
+        int indices(void) { return head + tail; }
+        int signals(void) { return flags + reading; }
+        int wait(void) { while (head == tail); return 1; }";
+    let writer = "extern volatile unsigned char head, flags, reading;
+        void isr(void) { unsigned char next = (head + 1) & 7; head = next; flags |= 2; reading = *(volatile int *)0x4000; }";
+    for tree in trees(&[("a.c", reader), ("b.c", writer)]) {
+        let project = tree.try_load(&["a.c", "b.c"], &[]).unwrap();
+        assert_eq!(run(&project, "indices", r#""head": [9], "tail": [9]"#), "0");
+        assert_eq!(run(&project, "wait", r#""head": [1], "tail": [0]"#), "1");
+        assert_eq!(run(&project, "signals", r#""flags": [2], "reading": [40]"#), "42");
+        assert_eq!(subject(&project, "signals", "").unwrap().initial_globals, [""; 0]);
+    }
+}
+
+/// How a run on zeros ends within so many steps as the search first allows.
+fn early_outcome(project: &seamline_front::Project, name: &str) -> Outcome {
+    let subject = subject(project, name, "").unwrap();
+    let mut interpreter = Interpreter::new(Arc::new(subject.program.clone()), subject.entry, subject.word_count);
+    interpreter.set_limits(exec::Limits { steps: 10_000, events_per_probe: 0 });
+    interpreter.run(&vec![0; subject.cells.len()])
+}
+
+#[test]
+fn halts_and_waits_are_no_hangs() {
+    let source = "void poll(void); int sample(void); void Error_Handler(void); void log_error(void); static int ready;
+        void HardFault_Handler(void) { while (1) {} }
+        void caller(void) { HardFault_Handler(); }
+        void by_default(void) { for (;;); }
+        void error_if_ready(void) { while (!ready); }
+        int guarded(int d) { if (!d) Error_Handler(); return 100 / d; }
+        int logged(int d) { if (!d) log_error(); return 100 / d; }
+        static void doze(void) { __asm__ volatile(\"wfi\"); }
+        void task(void) { for (;;) doze(); }
+        void polling(void) { while (!ready) poll(); }
+        int working(void) { int n = 0; for (;;) if (!sample() && ++n == 1500) return n; }";
+    for tree in trees(&[("a.c", source)]) {
+        let [host, arm] = [&[][..], &["--target=arm-none-eabi"]].map(|flags| tree.try_load(&["a.c"], flags).unwrap());
+        for project in [&host, &arm] {
+            for name in ["HardFault_Handler", "caller", "guarded", "task", "polling"] {
+                assert_eq!(early_outcome(project, name), Outcome::Rejected, "{name}");
+            }
+            assert_eq!(early_outcome(project, "error_if_ready"), Outcome::OutOfSteps);
+            assert!(run(project, "logged", r#""d": 0"#).starts_with("division-by-zero"));
+            assert_eq!(run(project, "working", r#""sample()": [0]"#), "1500");
+        }
+        let outcomes = [&host, &arm].map(|project| early_outcome(project, "by_default"));
+        assert_eq!(outcomes, [Outcome::OutOfSteps, Outcome::Rejected]);
+    }
+}
+
+#[test]
+fn an_atomic_changes_only_while_it_is_polled() {
+    let source = "use std::sync::{OnceLock, atomic::{AtomicBool, AtomicU8, Ordering::*}};
+        static DONE: AtomicBool = AtomicBool::new(false); static GAIN: AtomicU8 = AtomicU8::new(5);
+        static ONCE: OnceLock<u8> = OnceLock::new();
+        pub fn finish() { DONE.store(true, Release) }
+        pub fn wait() -> u8 { while !DONE.load(Acquire) { std::hint::spin_loop() } 1 }
+        pub fn gain() -> u8 { GAIN.fetch_add(1, Relaxed); GAIN.load(Relaxed) }
+        pub fn once() -> bool { ONCE.get().is_some() }";
+    let tree = Tree::rust(&[("a.rs", source)]);
+    let project = tree.load("a.rs");
+    assert_eq!(run(&project, "wait", r#""DONE": [false, true]"#), "1");
+    assert_eq!(early_outcome(&project, "wait"), Outcome::Rejected);
+    assert_eq!(run(&project, "gain", r#""GAIN": [0]"#), "6");
+    assert!(subject(&project, "once", "").unwrap().outside.is_empty());
+}
+
+#[test]
+fn handles_delays_and_special_registers_skip_nothing() {
+    let source =
+        "extern struct queue { int length; } *q; int take(struct queue *q); void __builtin_avr_delay_cycles(long);
+        int handed(void) { return take(q); }
+        int followed(void) { return q->length; }
+        int delay(void) { __builtin_avr_delay_cycles(100); return 1; }
+        int masked(void) { int p; __asm__ volatile(\"mrs %0, primask\\ncpsid i\" : \"=r\"(p));
+            __asm__ volatile(\"MSR primask, %0\" :: \"r\"(p)); return p; }";
+    check(
+        source,
+        &[
+            ("handed", r#""take()": [4]"#, "4"),
+            ("followed", "", "uses `q`, which no file defines"),
+            ("delay", "", "1"),
+            ("masked", r#""primask()": [1]"#, "1"),
+        ],
+    );
 }

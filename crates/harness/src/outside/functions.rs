@@ -66,7 +66,10 @@ impl World<'_> {
         contract.requires.iter().filter(is_decided).for_each(|claim| body.lowering.assume(claim));
         contract.ensures.iter().for_each(|claim| body.lowering.prepare(&claim.term));
         body.lowering.builder.at = ir::Loc::UNKNOWN;
-        (0..prototype.parameters.len()).for_each(|index| body.write_through(self, &name, index));
+        for index in 0..prototype.parameters.len() {
+            let is_promised = contract.ensures.iter().any(|claim| claim.term.any(&|t| t.kind == Kind::Variable(index)));
+            body.write_through(self, &name, index, is_promised);
+        }
         let result = result.filter(|_| is_wanted || !contract.ensures.is_empty());
         let values = body.make_result(self, &name, result);
         contract.ensures.iter().filter(is_decided).for_each(|claim| body.lowering.assume(claim));

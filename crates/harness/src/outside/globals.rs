@@ -40,6 +40,16 @@ impl World<'_> {
     }
 }
 
+/// Whether the global of this name takes its values from outside, and not from its initialiser.
+pub fn is_input(program: &Program, survey: &Survey, name: &str) -> bool {
+    let is_named = |global: Global| program.globals[global].variable.as_ref().is_some_and(|it| it.name == name);
+    let is_read = |read: &ir::OutsideRead| {
+        matches!(read.place, ReadPlace::Global(global) if is_named(global))
+            && is_always_input(program, survey, &read.place)
+    };
+    program.outside.globals.iter().any(|&global| is_named(global)) || program.outside.reads.iter().any(is_read)
+}
+
 fn is_only_read_volatile(program: &Program, global: Global) -> bool {
     program.functions.values().all(|function| {
         let mut addresses = Vec::new();
@@ -87,11 +97,20 @@ fn refuse_uses(function: &mut Function, globals: &[Global], externals: &[Func], 
     if addresses.is_empty() {
         return;
     }
+    // A handle may also be a pointer that the global holds.
+    let loads_handle = |inst: &&ir::Inst| {
+        matches!(inst.op, Op::Load { address } if addresses.contains(&address))
+            && function.values[inst.results[0]] == Type::Ptr
+    };
+    let handles: Vec<_> = function.insts().filter(loads_handle).map(|inst| inst.results[0]).collect();
+    let addresses = [&addresses[..], &handles].concat();
     for block in function.blocks.values_mut() {
         let first_use = block.insts.iter().position(|inst| {
             let mut is_used = false;
             inst.op.for_each_operand(|operand| is_used |= addresses.contains(&operand));
-            is_used && !matches!(inst.op, Op::Call { callee, .. } if externals.contains(&callee))
+            is_used
+                && !inst.results.iter().any(|result| handles.contains(result))
+                && !matches!(inst.op, Op::Call { callee, .. } if externals.contains(&callee))
         });
         let mut leaves = false;
         block.exit.for_each_operand(|operand| leaves |= addresses.contains(&operand));

@@ -8,6 +8,7 @@ mod globals;
 mod pointers;
 mod reads;
 mod survey;
+mod waits;
 
 use contract::{Claim, Scope};
 use ir::{
@@ -45,6 +46,9 @@ pub fn connect(
 
     let survey = Survey::new(&subject.program, subject.entry, requires);
     let mut program = std::mem::take(&mut subject.program);
+    pointers::check_buffers(&mut program, &survey, subject.entry);
+    waits::limit_waits(&mut program, &survey);
+    subject.initial_globals.retain(|name| !globals::is_input(&program, &survey, name));
     let contacts = counter(&mut program);
     let start = Builder::new("outside.start", Signature::default());
     let mut world = World { subject, request, start, contacts, lists: Vec::new() };
@@ -168,4 +172,15 @@ fn new_body(function: &Function) -> Builder {
 
 fn call(callee: Func, at: Loc) -> Inst {
     Inst { results: Vec::new(), op: Op::Call { callee, arguments: Vec::new() }, at, synthetic: true }
+}
+
+/// Adds straight code before the instruction at an index, with that one's position.
+fn insert(function: &mut Function, block: Block, index: usize, write: impl FnOnce(&mut Builder)) {
+    let rest = function.blocks[block].insts.split_off(index);
+    let at = rest.first().map_or(function.blocks[block].exit_at, |inst| inst.at);
+    let taken = std::mem::replace(function, Function::new("", Signature::default()));
+    let mut builder = Builder { at, synthetic: true, ..Builder::resume(taken, block) };
+    write(&mut builder);
+    *function = builder.finish();
+    function.blocks[block].insts.extend(rest);
 }

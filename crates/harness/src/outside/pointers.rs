@@ -3,27 +3,61 @@
 //! It is always free to write nothing, so that is what it does wherever the extent is in doubt.
 
 use contract::Storage;
-use ir::{BinaryOp, Builder, Op, Order, Program, SourceType, Type, TypeId, Value};
+use ir::{BinaryOp, Builder, FaultKind, Func, Function, Op, Order, Passing, Program, SourceType, Type, TypeId, Value};
 
-use super::World;
 use super::form::Form;
 use super::functions::Body;
+use super::survey::{Survey, roots};
+use super::{World, insert};
 use crate::path::{Path, Root, Step};
 
 const MAX_NUMBERS: usize = 32;
 /// Words in the names of functions that fill a buffer. One that sends it often lacks a `const`.
 const RECEIVING: [&str; 6] = ["read", "receive", "recv", "rx", "get", "fetch"];
+/// Those of them that leave no doubt that the whole length is written.
+const FILLING: [&str; 3] = ["read", "receive", "recv"];
+/// Words in the names of functions that take data in, and hand none back.
+const SENDING: [&str; 20] = [
+    "write",
+    "transmit",
+    "send",
+    "tx",
+    "put",
+    "push",
+    "post",
+    "print",
+    "log",
+    "draw",
+    "program",
+    "init",
+    "deinit",
+    "initialize",
+    "config",
+    "configure",
+    "setup",
+    "set",
+    "start",
+    "enable",
+];
+const SOURCES: [&str; 3] = ["tx", "src", "source"];
+const HANDLES: [&str; 7] = ["h", "handle", "ctx", "context", "dev", "device", "self"];
 const LENGTHS: [&str; 10] = ["n", "len", "length", "size", "count", "cnt", "num", "nb", "bytes", "nbytes"];
 
 impl Body<'_> {
-    /// Makes an input of what a parameter points to.
-    pub fn write_through(&mut self, world: &mut World, function: &str, index: usize) {
+    /// Makes an input of what a parameter points to. `is_promised` says that `ensures` speaks of it.
+    pub fn write_through(&mut self, world: &mut World, function: &str, index: usize, is_promised: bool) {
         let parameters = &self.prototype.parameters;
+        let is_output = is_promised || has_word(function, &RECEIVING);
+        if !is_output && has_word(function, &SENDING) || !is_promised && has_word(&parameters[index].name, &SOURCES) {
+            return;
+        }
         let types = &self.lowering.program.types;
         let SourceType::Pointer { pointee, to_const: false } = types[parameters[index].ty] else { return };
         let Some(Storage::Value(address)) = self.lowering.variables[index] else { return };
         let integer = parameters.get(index + 1).filter(|next| matches!(types[next.ty], SourceType::Int { .. }));
         let is_filled = integer.is_some_and(|next| has_word(&next.name, &LENGTHS)) && has_word(function, &RECEIVING);
+        let may_be_settings =
+            !is_output && matches!(types[pointee], SourceType::Struct { .. } | SourceType::Union { .. });
         let Some(item) = self.item_type(pointee, is_filled) else { return };
         let Some(form) = Form::of(self.lowering.program, item, MAX_NUMBERS) else { return };
         // A bound on the first item says nothing of the others.
@@ -53,6 +87,9 @@ impl Body<'_> {
         let has_more = b.binary(BinaryOp::And, is_wanted, fits);
         b.branch(has_more, write, done);
         b.block = write;
+        if may_be_settings {
+            leave_unless_blank(b, address, bytes, done);
+        }
         let (cell, place) =
             (list.take(b), b.value(Op::Offset { base: address, index: k, scale: size as i64 }, Type::Ptr));
         form.store(b, place, cell);
@@ -72,6 +109,77 @@ impl Body<'_> {
             _ => Some(pointee),
         }
     }
+}
+
+/// Goes to `filled` if the caller has put anything in so many bytes.
+fn leave_unless_blank(b: &mut Builder, address: Value, bytes: Value, filled: ir::Block) {
+    let (head, more, blank) = (b.add_block(&[Type::I64]), b.add_block(&[]), b.add_block(&[]));
+    let [zero, one] = [0, 1].map(|number| b.int(Type::I64, number));
+    b.jump(head, &[zero]);
+    b.block = head;
+    let index = b.parameters(head)[0];
+    let place = b.value(Op::Offset { base: address, index, scale: 1 }, Type::Ptr);
+    let (byte, nothing) = (b.load(Type::I8, place), b.int(Type::I8, 0));
+    let is_set = b.compare(Order::Unsigned.ne(), byte, nothing);
+    b.branch(is_set, filled, more);
+    b.block = more;
+    let next = b.binary(BinaryOp::Add, index, one);
+    let has_more = b.compare(Order::Unsigned.lt(), next, bytes);
+    b.branch(has_more, ir::Edge { block: head, arguments: vec![next] }, blank);
+    b.block = blank;
+}
+
+/// Checks that the program's own buffers hold what is received into them. The size of any other may be a guess.
+pub fn check_buffers(program: &mut Program, survey: &Survey, entry: Func) {
+    for callee in program.outside.functions.clone().into_iter().map(|external| external.function) {
+        let Some((argument, signed)) = received_bytes(program, &program.functions[callee]) else { continue };
+        let message = format!("`{}` is asked for more bytes than the buffer holds", program.functions[callee].name);
+        let fault = program.add_fault(FaultKind::Bounds, message);
+        for (_, function) in program.functions.iter_mut().filter(|(id, _)| survey.functions[*id] && *id != entry) {
+            let (roots, mut calls) = (roots(function), Vec::new());
+            let is_own = |buffer: Value| match roots[buffer] {
+                Some(Op::GlobalAddress(global)) => !program.outside.globals.contains(global),
+                root => matches!(root, Some(Op::SlotAddress(_))),
+            };
+            for (block, data) in function.blocks.iter() {
+                for (index, inst) in data.insts.iter().enumerate().rev() {
+                    if let Op::Call { callee: called, arguments } = &inst.op
+                        && *called == callee
+                        && is_own(arguments[argument])
+                    {
+                        calls.push((block, index, arguments[argument], arguments[argument + 1]));
+                    }
+                }
+            }
+            for (block, index, buffer, length) in calls {
+                insert(function, block, index, |b| {
+                    let extent = b.push(Op::Extent(buffer), &[Type::I64; 2]);
+                    let (room, length) =
+                        (b.binary(BinaryOp::Sub, extent[1], extent[0]), b.resize(length, Type::I64, signed));
+                    let ok = b.compare(if signed { Order::Signed } else { Order::Unsigned }.le(), length, room);
+                    b.effect(Op::Check { ok, fault });
+                });
+            }
+        }
+    }
+}
+
+/// Which argument is a buffer of bytes that the function fills, and whether the length after it is signed.
+fn received_bytes(program: &Program, function: &Function) -> Option<(usize, bool)> {
+    let prototype = function.prototype.as_ref().filter(|_| has_word(&function.name, &FILLING))?;
+    let mut argument = usize::from(prototype.result_passing == Passing::Indirect);
+    for (buffer, length) in prototype.parameters.iter().zip(prototype.parameters.iter().skip(1)) {
+        if let SourceType::Pointer { pointee, to_const: false } = program.types[buffer.ty]
+            && let SourceType::Void | SourceType::Int { bits: 8, .. } = program.types[pointee]
+            && let SourceType::Int { signed, .. } = program.types[length.ty]
+            && has_word(&length.name, &LENGTHS)
+            && !has_word(&buffer.name, &HANDLES)
+        {
+            return Some((argument, signed));
+        }
+        argument += if let Passing::Direct(pieces) = &buffer.passing { pieces.len() } else { 1 };
+    }
+    None
 }
 
 /// How many bytes may be written from an address on, and how many its object has. Constants of at least `size`

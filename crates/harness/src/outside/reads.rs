@@ -10,7 +10,7 @@ use super::survey::Survey;
 use super::{List, World, counter, new_body};
 
 /// So many reads with no change are a wait.
-const PATIENCE: i128 = 1000;
+pub const PATIENCE: i128 = 1000;
 
 impl World<'_> {
     pub(super) fn define_reads(&mut self, program: &mut Program, survey: &Survey) {

@@ -93,6 +93,16 @@ impl Survey {
     }
 }
 
+/// The operation that each value comes from, whatever offsets were added to it since.
+pub fn roots(function: &Function) -> SecondaryMap<Value, Option<&Op>> {
+    let mut roots = SecondaryMap::new();
+    for inst in function.insts() {
+        let root = if let Op::Offset { base, .. } = inst.op { roots[base] } else { Some(&inst.op) };
+        inst.results.iter().for_each(|&result| roots[result] = root);
+    }
+    roots
+}
+
 /// Whether a value is a constant, or a global's bits with some of them cleared.
 fn only_resets(origins: &SecondaryMap<Value, Option<&Op>>, value: Value) -> bool {
     let unconverted = |value: Value| {

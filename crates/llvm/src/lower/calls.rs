@@ -20,6 +20,12 @@ impl<'a> Lowerer<'a, '_> {
                 Ok(self.assembly(template, constraints, &call.arguments, &types)?)
             }
             Operand::Assembly(template, _) if super::volatile::is_harmless(template, call) => Ok(self.touch_outside()),
+            Operand::Assembly(template, _)
+                if let Some(name) = super::volatile::register_read(template, call, &types) =>
+            {
+                let callee = self.linker.outside_function(&name, Some(types[0]));
+                Ok(self.builder.push(Op::Call { callee, arguments: Vec::new() }, &types))
+            }
             Operand::Global(name) => match name.strip_prefix("llvm.") {
                 Some(intrinsic) => Ok(self.intrinsic(intrinsic, &call.arguments, &types)?),
                 None if self.module.is_rust => self.rust_call(&symbol(name), call, instruction.location, &types)?,
@@ -84,6 +90,10 @@ impl<'a> Lowerer<'a, '_> {
         let defined = self.linker.resolve(self.unit, symbol)?;
         if defined.is_none() && super::libc::only_prints(symbol) && types.iter().all(|ty| ty.is_int()) {
             // The arguments are not even lowered: one may be a `long double`, or a stream that nothing defines.
+            return Ok(Ok(types.iter().map(|&ty| self.builder.int(ty, 0)).collect()));
+        }
+        if defined.is_none() && super::volatile::is_harmless_builtin(symbol) && types.iter().all(|ty| ty.is_int()) {
+            self.touch_outside();
             return Ok(Ok(types.iter().map(|&ty| self.builder.int(ty, 0)).collect()));
         }
         let arguments = self.all_values(&call.arguments)?;

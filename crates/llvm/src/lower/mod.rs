@@ -7,6 +7,7 @@ mod calls;
 mod checks;
 mod control;
 mod floats;
+mod halts;
 mod intrinsics;
 mod libc;
 mod libm;
@@ -14,12 +15,14 @@ mod memory;
 mod rust;
 mod values;
 mod volatile;
+mod writers;
 
 use std::collections::BTreeSet;
 
 use ir::{Block, Builder, Exit, FaultId, FaultKind, Function, Global, Loc, Op, Slot, Value};
 use rustc_hash::FxHashMap;
 
+pub use halts::is_fatal_handler;
 pub use libm::libm_prototype;
 pub use rust::{Sources, only_formats, stand_in};
 
@@ -90,7 +93,7 @@ pub fn definition(linker: &mut Linker, defined: &Defined, declaration: Function,
     if let Some(name) = caller {
         lowerer.bind_caller(name);
     }
-    lowerer.function(&header)
+    halts::end_halts(lowerer.function(&header), &unit.module)
 }
 
 /// Gives a body to a function of the C library, for calls through a pointer. Any other stays a declaration.

@@ -13,6 +13,7 @@ use crate::syntax::{Call, Cast, Instruction, Operand, Operation, Ty, Typed};
 
 /// Instructions that change no value: interrupt masks, barriers and waits.
 const HARMLESS: &str = "nop cpsid cpsie dsb dmb isb wfi wfe sev yield cli sei wdr sleep dint eint fence fence.i pause";
+const INTERRUPT_MASKS: [&str; 4] = ["primask", "basepri", "basepri_max", "faultmask"];
 
 /// What an address is computed from.
 enum Root<'a> {
@@ -97,9 +98,11 @@ impl<'a> Lowerer<'a, '_> {
                 if !self.may_be_set_from_outside(global, name, ty) {
                     return Ok(None);
                 }
+                // One that the project computes is plain memory, like that behind a pointer.
+                let is_plain = !self.linker.program.outside.globals.contains(&global) && self.is_computed(global, name);
                 let data = &self.linker.program.globals[global];
                 declared = data.variable.as_ref().and_then(|variable| self.number_at(variable.ty, offset as u64, ty));
-                (data.name.clone(), ReadPlace::Global(global))
+                (data.name.clone(), if is_plain { ReadPlace::Pointer(None) } else { ReadPlace::Global(global) })
             }
             // Floats are read this way to force their rounding, and hardly ever from a device.
             Root::Unknown if ty.is_int() => {
@@ -109,6 +112,38 @@ impl<'a> Lowerer<'a, '_> {
             Root::Unknown | Root::Local => return Ok(None),
         };
         let source_type = declared.unwrap_or_else(|| self.linker.plain_type(ty, self.is_read_as_signed(instruction)));
+        self.read(name, place, ty, source_type, address).map(Some)
+    }
+
+    /// A user's own load of an atomic integer, which another thread or an interrupt may end a wait with. Those of
+    /// libraries, as in a `OnceLock`, stay plain.
+    pub(super) fn atomic_read(&mut self, call: &Call, types: &[Type]) -> Lowered<Option<Value>> {
+        let (&[ty @ Type::Int(..=64)], Some(address)) = (types, call.arguments.first()) else { return Ok(None) };
+        let sources = &self.linker.program.sources;
+        if !sources.location(self.builder.at).is_some_and(|at| sources.files[at.file].is_users) {
+            return Ok(None);
+        }
+        let mut name = "atomic memory".to_owned();
+        if let Operand::Global(symbol) = address.operand
+            && let Address::Global(global, _) = self.linker.address(self.unit, symbol)?
+            && let Some(variable) = &self.linker.program.globals[global].variable
+        {
+            name.clone_from(&variable.name);
+        }
+        let source_type = self.linker.plain_type(ty, false);
+        let stored = if ty == Type::BOOL { Type::I8 } else { ty };
+        let value = self.read(name, ReadPlace::Pointer(None), stored, source_type, address)?;
+        Ok(Some(self.builder.resize(value, ty, false)))
+    }
+
+    fn read(
+        &mut self,
+        name: String,
+        place: ReadPlace,
+        ty: Type,
+        source_type: TypeId,
+        address: &Typed,
+    ) -> Lowered<Value> {
         let address = self.scalar(address)?;
         let mut reader = Builder::new(name, Signature { parameters: vec![Type::Ptr], results: vec![ty] });
         reader.function.at = self.builder.at;
@@ -116,7 +151,7 @@ impl<'a> Lowerer<'a, '_> {
         reader.exit(Exit::Return(vec![value]));
         let function = self.linker.program.functions.push(reader.finish());
         self.linker.program.outside.reads.push(OutsideRead { function, ty: source_type, place });
-        Ok(Some(self.builder.value(Op::Call { callee: function, arguments: vec![address] }, ty)))
+        Ok(self.builder.value(Op::Call { callee: function, arguments: vec![address] }, ty))
     }
 
     /// Numerical code makes constants volatile to keep the compiler from folding them.
@@ -209,9 +244,35 @@ impl<'a> Lowerer<'a, '_> {
 
 /// Whether assembly can be left out.
 pub(super) fn is_harmless(template: &str, call: &Call) -> bool {
-    let text = template.replace("\\0A", ";").replace("\\09", " ").to_lowercase();
-    let mut mnemonics = text.split(';').filter_map(|statement| statement.split_whitespace().next());
-    call.result == Ty::Void
-        && call.arguments.is_empty()
-        && mnemonics.all(|mnemonic| HARMLESS.split(' ').any(|harmless| harmless == mnemonic))
+    let is_harmless = |words: &Vec<String>| match &words[..] {
+        [mnemonic, register, ..] if mnemonic == "msr" => INTERRUPT_MASKS.contains(&register.as_str()),
+        _ => call.arguments.is_empty() && changes_no_value(words),
+    };
+    call.result == Ty::Void && statements(template).iter().all(is_harmless)
+}
+
+/// The name of the processor's register that assembly reads, if it does nothing else that matters.
+pub(super) fn register_read(template: &str, call: &Call, types: &[Type]) -> Option<String> {
+    let mut statements = statements(template);
+    statements.retain(|words| !changes_no_value(words));
+    let ([words], [Type::Int(..=64)], []) = (&statements[..], types, &call.arguments[..]) else { return None };
+    let [mnemonic, _, register] = &words[..] else { return None };
+    ["mrs", "vmrs", "csrr"].contains(&mnemonic.as_str()).then(|| register.clone())
+}
+
+/// Whether a built-in function of a microcontroller's compiler only waits or masks interrupts.
+pub(super) fn is_harmless_builtin(symbol: &str) -> bool {
+    let of_avr = ["delay_cycles", "nop", "nops", "sei", "cli", "sleep", "wdr"];
+    symbol == "__delay_cycles" || symbol.strip_prefix("__builtin_avr_").is_some_and(|name| of_avr.contains(&name))
+}
+
+fn changes_no_value(words: &[String]) -> bool {
+    HARMLESS.split(' ').any(|harmless| harmless == words[0])
+}
+
+/// The words of each statement that has any.
+fn statements(template: &str) -> Vec<Vec<String>> {
+    let text = template.replace("\\0A", ";").replace("\\09", " ").replace(',', " ").to_lowercase();
+    let words = text.split(';').map(|statement| Vec::from_iter(statement.split_whitespace().map(String::from)));
+    words.filter(|words| !words.is_empty()).collect()
 }

@@ -32,6 +32,12 @@ impl<'a> Lowerer<'a, '_> {
         if let Some(operation) = path.trim_start_matches("__rustc::").strip_prefix("__rust_") {
             return self.allocator_call(operation, call, types).map(Ok);
         }
+        if path.starts_with("core::sync::atomic::Atomic")
+            && path.ends_with("::load")
+            && let Some(value) = self.atomic_read(call, types)?
+        {
+            return Ok(Ok(vec![value]));
+        }
         if path == "alloc::fmt::format" && self.error_message(call)? {
             return Ok(Ok(Vec::new()));
         }
