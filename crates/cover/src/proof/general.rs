@@ -1,6 +1,6 @@
 //! The subject's program without anything that holds only for the inputs that the harness builds.
 
-use ir::{Address, Builder, Exit, Func, Function, Inst, Loc, Op, Program, Signature, Type};
+use ir::{Address, Block, BlockData, Builder, Exit, Func, Function, Inst, Loc, Op, Program, Signature, Type};
 use rustc_hash::FxHashSet;
 use subject::Subject;
 
@@ -17,9 +17,9 @@ pub fn generalise(subject: &Subject) -> General {
     let mut program = subject.program.clone();
     forget_outside(&mut program, subject.entry);
     let entry = subject.general_entry.as_ref().filter(|_| !may_recur(&program, subject.function));
-    let anything = program.functions.push(Function::new("anything", Signature::default()));
+    pass_spare_arguments(&mut program);
     for id in program.functions.keys().filter(|&id| id != subject.function).collect::<Vec<_>>() {
-        return_from_unsupported(&mut program, id, anything);
+        return_from_unsupported(&mut program, id);
     }
     let places = entry.iter().flat_map(|entry| entry.insts()).map(|inst| inst.at);
     let requires = places.filter(|&at| at != subject.at && at != Loc::UNKNOWN).collect();
@@ -55,22 +55,47 @@ fn may_recur(program: &Program, subject: Func) -> bool {
         || program.globals.values().flat_map(|global| &global.pointers).any(|it| it.1 == Address::Function(subject))
 }
 
-/// Code that cannot be followed may write anywhere, and return anything.
-fn return_from_unsupported(program: &mut Program, id: Func, anything: Func) {
+/// A call has lost the arguments that its callee takes as `...`, so any of the caller's pointers may have been one.
+fn pass_spare_arguments(program: &mut Program) {
+    let reads_them =
+        |block: &BlockData| matches!(&block.exit, Exit::Unsupported(why) if why.contains("number of arguments"));
+    let variadic: Vec<Func> =
+        program.functions.keys().filter(|&id| program.functions[id].blocks.values().any(reads_them)).collect();
+    let calls_one = |inst: &Inst| matches!(inst.op, Op::Call { callee, .. } if variadic.contains(&callee));
+    let callee = receiver(program);
+    for function in program.functions.values_mut().filter(|function| function.insts().any(calls_one)) {
+        let mut code =
+            Builder::resume(std::mem::replace(function, Function::new("", Signature::default())), Block::ENTRY);
+        let rest = std::mem::take(&mut code.function.blocks[Block::ENTRY].insts);
+        let mut pointers = code.parameters(Block::ENTRY).to_vec();
+        pointers.retain(|&parameter| code.type_of(parameter) == Type::Ptr);
+        pointers.extend(code.function.slots.keys().map(|slot| code.value(Op::SlotAddress(slot), Type::Ptr)));
+        pointers.into_iter().for_each(|pointer| code.effect(Op::Call { callee, arguments: vec![pointer] }));
+        code.function.blocks[Block::ENTRY].insts.extend(rest);
+        *function = code.finish();
+    }
+}
+
+/// Unknown code that takes a pointer.
+fn receiver(program: &mut Program) -> Func {
+    program.functions.push(Function::new("anything", Signature { parameters: vec![Type::Ptr], results: Vec::new() }))
+}
+
+/// Code that cannot be followed may write wherever its function can reach, and return anything.
+fn return_from_unsupported(program: &mut Program, id: Func) {
     let function = &program.functions[id];
-    let is_stuck = |block: &ir::Block| matches!(function.blocks[*block].exit, Exit::Unsupported(_));
+    let is_stuck = |block: &Block| matches!(function.blocks[*block].exit, Exit::Unsupported(_));
     let stuck: Vec<_> = function.blocks.keys().filter(is_stuck).collect();
     if stuck.is_empty() {
         return;
     }
-    let results = function.signature.results.clone();
-    let source = Function::new("anything", Signature { parameters: Vec::new(), results: results.clone() });
-    let callee = if results.is_empty() { anything } else { program.functions.push(source) };
+    let (signature, arguments) = (function.signature.clone(), function.blocks[Block::ENTRY].parameters.clone());
+    let callee = program.functions.push(Function::new("anything", signature.clone()));
     let function = std::mem::replace(&mut program.functions[id], Function::new("", Signature::default()));
-    let mut code = Builder::resume(function, ir::Block::ENTRY);
+    let mut code = Builder::resume(function, Block::ENTRY);
     for block in stuck {
         code.block = block;
-        let values = code.push(Op::Call { callee, arguments: Vec::new() }, &results);
+        let values = code.push(Op::Call { callee, arguments: arguments.clone() }, &signature.results);
         code.exit(Exit::Return(values));
     }
     program.functions[id] = code.finish();
@@ -78,8 +103,7 @@ fn return_from_unsupported(program: &mut Program, id: Func, anything: Func) {
 
 /// An entry that hands `root` and each mutable global to unknown code, so that simplifying assumes nothing of them.
 fn expose(program: &mut Program, root: Func) -> Func {
-    let signature = Signature { parameters: vec![Type::Ptr], results: Vec::new() };
-    let callee = program.functions.push(Function::new("anything", signature));
+    let callee = receiver(program);
     let mut code = Builder::new("expose", Signature::default());
     let globals = program.globals.iter().filter(|(_, global)| !global.constant).map(|(id, _)| Op::GlobalAddress(id));
     for address in globals.chain([Op::FunctionAddress(root)]) {

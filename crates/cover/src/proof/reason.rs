@@ -45,7 +45,7 @@ pub fn explain(general: &General, facts: &Facts, premises: &[Point], mark: Loc) 
         (Some(main), Some(checks)) => format!("{main}, unless a run fails {checks}"),
         (Some(main), None) => main,
         (None, Some(checks)) => format!("a run would have to fail {checks} first"),
-        (None, None) if premises.is_empty() => "the condition is constant".into(),
+        (None, None) if premises.is_empty() => "no value gives the condition this outcome".into(),
         (None, None) => "contradicts earlier conditions".into(),
     }
 }

@@ -58,6 +58,11 @@ int f_rounding(double x) {
 "#;
 
 const TRAPS: &str = r#"
+#include <errno.h>
+#include <fenv.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 static int mode;
 void set_mode(int m) { mode = m; }
@@ -99,6 +104,16 @@ int f_into_loop(int n) { int k = 0; if (n & 1) goto in; while (k < 9) { k++; in:
 struct link { struct link *next; };
 int f_chain(struct link *l) { int k = 0; for (; l; l = l->next) k++; if (k == 500) return 1; return 0; } // live
 int f_string(const char *s) { int k = 0; while (s[k]) k++; if (k > 5000) return 1; return 0; } // live
+int parse(const char *format, ...);
+int f_variadic(void) { int x = 0; parse("%d", &x); if (x) return 1; return 0; } // live
+static void set(int n, ...) { va_list all; va_start(all, n); *va_arg(all, int *) = n; va_end(all); }
+int f_own_variadic(void) { int x = 0; set(1, &x); if (x) return 1; return 0; } // live
+int f_scanned(const char *s) { int x = 0; sscanf(s, "%d", &x); if (x) return 1; return 0; } // live
+int f_formatted(int n) { char s[16] = ""; snprintf(s, 16, "%d", n); if (s[0]) return 1; return 0; } // live
+int f_errno(double x) { errno = 0; x = log(x); if (errno) return 1; return x > 0; } // live
+int f_volatile_float(volatile float *p) { *p = 0; if (*p > 1) return 1; return 0; } // live
+int f_aligned(void) { char c[2] = {0}; if ((unsigned long)c & 1) return 1; return c[0]; } // live
+int f_rounding(void) { volatile double one = 1; fesetround(FE_UPWARD); if (one + 1e-30 > 1) return 1; return 0; } // live
 /*@ allow overflow; */
 int f_allowed(int x) { int y = x + 1; if (y < x) return 1; return 0; } // live
 "#;

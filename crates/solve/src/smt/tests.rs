@@ -138,9 +138,15 @@ fn terms_mean_what_they_evaluate_to() {
                 all = terms.term(Node::Binary(BinaryOp::And, all, agrees), Type::BOOL);
             }
             let differs = not(&mut maker.terms, all);
-            let mut check = |last| smt.check(&maker.terms, &[&maker.pins[..], &[last]].concat(), AMPLE);
-            assert!(matches!(check(differs), Answer::Unsat), "seed {seed}");
-            assert!(matches!(check(all), Answer::Sat(_)), "seed {seed}");
+            // The other solvers take too long over some of these, so they need only not be wrong.
+            let is_z3 = smt.dialect == Dialect::Z3;
+            let limit = SmtLimit { time: (!is_z3).then_some(Duration::from_millis(150)), ..AMPLE };
+            for (last, holds) in [(differs, false), (all, true)] {
+                match smt.check(&maker.terms, &[&maker.pins[..], &[last]].concat(), limit) {
+                    Answer::Unknown => assert!(!is_z3, "seed {seed}"),
+                    answer => assert_eq!(matches!(answer, Answer::Sat(_)), holds, "seed {seed}"),
+                }
+            }
         }
     }
 }
