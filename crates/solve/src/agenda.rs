@@ -25,6 +25,16 @@ impl Solver {
         Ok(())
     }
 
+    /// Runs the rules that cost too much for every change.
+    pub(crate) fn run_whole_rules(&mut self) -> Step {
+        for (row, rule) in RULES.iter().enumerate() {
+            if let Action::Whole(apply) = rule.action {
+                self.change(|solver| solver.fire(row, apply).map(drop))?;
+            }
+        }
+        Ok(())
+    }
+
     fn activate_fact(&mut self, fact: Fact) -> Step {
         self.work += 2;
         let fact = Fact { a: self.store.root(fact.a), b: self.store.root(fact.b), ..fact };

@@ -34,10 +34,14 @@ struct Split {
 impl Solver {
     /// Looks for a model with about this much work, and leaves the store as it was.
     pub fn solve(&mut self, work: u64) -> Answer {
-        if self.conflict.is_some() {
-            return Answer::Unsat;
-        }
         let limit = self.work.saturating_add(work);
+        self.push();
+        let answer = if self.run_whole_rules().is_ok() { self.label(limit) } else { Answer::Unsat };
+        self.pop();
+        answer
+    }
+
+    fn label(&mut self, limit: u64) -> Answer {
         let mut failures = FxHashMap::default();
         for round in 0u64.. {
             let plan = [Plan::Unknowns, Plan::Equalities, Plan::Conditions][(round % 3) as usize];

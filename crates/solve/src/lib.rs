@@ -7,6 +7,8 @@ mod model;
 mod order;
 mod propagate;
 mod rules;
+#[cfg(test)]
+mod samples;
 mod solver;
 pub mod smt;
 mod store;

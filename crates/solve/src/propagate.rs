@@ -151,3 +151,6 @@ fn scale(order: Order, domain: &Domain) -> Scale {
 fn int_type(domain: &Domain) -> Type {
     Type::Int(domain.width() as u8)
 }
+
+#[cfg(test)]
+mod tests;

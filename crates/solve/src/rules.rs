@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod arrays;
+mod linear;
 mod ordering;
 
 use crate::store::Fact;
@@ -44,6 +45,8 @@ pub(crate) enum Action {
     Shape(Head, fn(&mut Solver, Term) -> Matched),
     /// On an operation, whenever it wakes.
     Change(Head, fn(&mut Solver, Term) -> Matched),
+    /// On the whole store, before labelling.
+    Whole(fn(&mut Solver) -> Matched),
 }
 
 /// The kinds of operation that a rule is for, as a set.
@@ -140,6 +143,9 @@ rules! {
         Change(READ, arrays::table);
     "read and read" Propagation: "s = A[i], t = A[j]" | "i = j, or s differs from t" => "s = t, or i != j",
         Change(READ, arrays::read_and_read);
+
+    "elimination" Propagation: "c * x + s = 0, d * x + t = 0" | "s and t are linear" => "c * t - d * s = 0",
+        Whole(linear::eliminate);
 }
 
 /// The rule in the notation of CHR.
@@ -150,3 +156,6 @@ impl fmt::Display for Rule {
         write!(f, "{} @ {} {arrow} {}{bar}{}", self.name, self.heads, self.guard, self.body)
     }
 }
+
+#[cfg(test)]
+mod tests;
