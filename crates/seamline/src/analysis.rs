@@ -74,7 +74,9 @@ impl Analysis<'_> {
         session.watch_for_failures();
         session.meter.allow(0.35);
         let seeds = search::explore(session, Aim::Everything, 0.75);
-        self.find_jumps(session, &seeds, 0.75);
+        session.meter.allow(0.45);
+        cover::aim_at_failures(session);
+        self.find_jumps(session, &seeds, 0.8);
         session.meter.allow(1.0);
         self.entry
             .findings

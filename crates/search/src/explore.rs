@@ -55,6 +55,7 @@ const MOST_OTHER_PATHS: usize = 256;
 const MOST_CELLS_KEPT: usize = 1 << 21;
 const MOST_REMEMBERED_PATHS: usize = 1 << 16;
 const SAMPLES_PER_SUBSTITUTION: u64 = 6;
+const EDGES_PER_ATTEMPT: usize = 3;
 const MOST_STARTS: usize = 16;
 /// A space with no more inputs than this is traced whole, in place of a search.
 const TINY_SPACE: u64 = 1 << 12;
@@ -235,6 +236,9 @@ impl Explorer {
                 && gauge.read(side, session.last().events()).distance.is_finite();
             start = if is_reached { mutant } else { point.clone() };
         }
+        if attempts % 2 == 1 {
+            self.visit_edges(session, &start, gauge.probe)?;
+        }
         let before = session.meter.work();
         session.trace(&start)?;
         // An attempt after many that failed is a longer one.
@@ -268,6 +272,32 @@ impl Explorer {
         });
         space.into_iter().for_each(|space| session.set_space(space));
         outcome
+    }
+
+    /// Bisects from an input to the edges of the region that reaches a probe. What `x >= c` lets through is often tested
+    /// next for being exactly `c`, in terms that give no distance.
+    fn visit_edges(&mut self, session: &mut Session, start: &Point, probe: ProbeId) -> Result<(), Spent> {
+        let space = session.space();
+        session.trace(start)?;
+        let cells = space.free_cells(start, session.last().words());
+        let mut reaches = |session: &mut Session, point: &Point| -> Result<bool, Spent> {
+            let outcome = self.learn(session, point)?;
+            Ok(outcome == Outcome::Returned && session.last().events().iter().any(|event| event.probe == probe))
+        };
+        for &cell in cells.choose_multiple(&mut session.rng, EDGES_PER_ATTEMPT) {
+            let (mut point, mut inside, mut outside) =
+                (start.clone(), space.ordinal(start, cell), space.draw(cell, &mut session.rng));
+            space.set(&mut point, cell, outside);
+            if reaches(session, &point)? {
+                continue;
+            }
+            while (inside - outside).abs() > 1 {
+                let middle = inside.midpoint(outside);
+                space.set(&mut point, cell, middle);
+                *(if reaches(session, &point)? { &mut inside } else { &mut outside }) = middle;
+            }
+        }
+        Ok(())
     }
 
     /// Learns from the last run, which was a trace of this input.

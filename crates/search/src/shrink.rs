@@ -73,6 +73,9 @@ impl Shrinker<'_, '_, '_> {
             candidates
                 .extend(exponents.filter_map(|exponent| decimal(domain, &format!("{}e{exponent}", value.signum()))));
             candidates.extend(roundings(domain, value));
+            candidates.extend(
+                [f64::INFINITY, f64::NAN].map(|special| domain.ordinal(domain.scalar.ty().float_bits(special) as u64)),
+            );
         } else {
             // Failing values need not form one range, and bisection alone would then stay far out.
             let powers = (4..64).map(|k| 1 << k).chain((2..19).map(|k| Ordinal::pow(10, k)));
@@ -121,6 +124,9 @@ fn complexity(domain: &Domain, ordinal: Ordinal) -> (usize, Ordinal, bool) {
         return (0, ordinal.abs(), ordinal < 0);
     }
     let value = domain.value(ordinal).abs();
+    if !value.is_finite() {
+        return (usize::MAX, ordinal.abs(), ordinal < 0);
+    }
     let text = if domain.scalar == Scalar::F32 { format!("{:e}", value as f32) } else { format!("{value:e}") };
     let digits = text.find('e').unwrap_or(text.len());
     let exponent_length = (1.0 + value.log10().floor().abs()).log2() as usize;
