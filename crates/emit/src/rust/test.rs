@@ -105,6 +105,9 @@ impl Writer<'_> {
                     variant_fields(&variant.fields, shape),
                 )?
             }
+            (SourceType::Struct { name, .. }, _) if let Some([seconds, nanoseconds]) = self.duration(name, shape) => {
+                format!("std::time::Duration::new({}, {})", cells[seconds], cells[nanoseconds])
+            }
             (SourceType::Struct { name, fields, .. }, _) if matches!(bare(name), "Cell" | "RefCell" | "UnsafeCell") => {
                 let (ty, inner) =
                     self.cell_contents(ty, shape).ok_or(format!("takes a `{name}` of {} fields", fields.len()))?;
@@ -127,6 +130,14 @@ impl Writer<'_> {
             ) => &items[0],
             _ => shape,
         }
+    }
+
+    /// The indices of the seconds and the nanoseconds, if this is the standard library's `Duration`.
+    fn duration(&self, name: &str, shape: &Shape) -> Option<[usize; 2]> {
+        let is_standard = bare(name) == "Duration" && !self.names.is_readable(name);
+        let leaves = is_standard.then(|| shape.leaves(""))?;
+        let index = |field| leaves.iter().find(|leaf| leaf.name.contains(field)).map(|leaf| leaf.index);
+        Some([index("secs")?, index("nanos")?])
     }
 
     fn cell_contents<'s>(&self, ty: TypeId, shape: &'s Shape) -> Option<(TypeId, &'s Shape)> {
@@ -215,6 +226,12 @@ impl Writer<'_> {
             (&SourceType::Array { element, .. }, _) => self.check_items(label, code, element, shape),
             (SourceType::Sequence(sequence), _) => {
                 self.check_sequence(label, &inside(&str::to_owned).unwrap_or_default(), sequence.element, shape);
+            }
+            (SourceType::Struct { name, .. }, _) if let Some(words) = self.duration(name, shape) => {
+                let (code, [seconds, nanoseconds]) = (code.ok_or("")?, words.map(|word| self.test.words[word]));
+                self.line(format!(
+                    "check.same({label:?}, {code}, std::time::Duration::new({seconds}, {nanoseconds}));"
+                ));
             }
             (SourceType::Struct { name, .. }, _) if matches!(bare(name), "Cell" | "RefCell") => {
                 let (ty, inner) = self.cell_contents(ty, shape).ok_or("")?;

@@ -18,7 +18,17 @@ fn every_shape_passes_and_each_tampered_expectation_fails() {
     build(&sample, "out/tests.rs");
     sample.assert_passes(sample.test_count());
 
-    let names = ["count", "reverse", "grow", "turn", "Filter::step<f32>", "Meters::neg", "width<Meters>"];
+    let names = [
+        "count",
+        "shorter",
+        "exchange",
+        "reverse",
+        "grow",
+        "turn",
+        "Filter::step<f32>",
+        "Meters::neg",
+        "width<Meters>",
+    ];
     names.iter().for_each(|name| sample.tamper(name));
     sample.emit("out/tests.rs");
     build(&sample, "out/tests.rs");

@@ -1,4 +1,6 @@
+use std::cell::{Cell, RefCell};
 use std::ops::Neg;
+use std::time::Duration;
 
 #[derive(Clone, Copy)]
 enum Mode { Off, On = 5 }
@@ -20,6 +22,8 @@ fn turn(shape: Shape) -> Shape {
 fn order(range: std::ops::Range<i32>, b: Box<(i32,)>) -> std::cmp::Ordering { range.start.cmp(&b.0) }
 fn clear(window: Window) -> bool { window.data.fill(3); window.at.is_some() }
 fn count() -> u32 { unsafe { CALLS += 1; CALLS } }
+fn shorter(a: Duration, b: Duration) -> Duration { a.min(b) }
+fn exchange(a: &Cell<u8>, b: &RefCell<(u8, f32)>) { b.borrow_mut().0 = a.replace(4) }
 fn width<T>() -> usize { size_of::<T>() }
 
 impl<T: Copy> Filter<T> {
