@@ -3,28 +3,18 @@
 //!
 //! `cargo run --release -p seamline-bench [-- --no-fuzzer] [FUNCTION...]`
 
-mod checked;
-mod peers;
 mod table;
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use front::{Project, Request};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use seamline_bench::checked::Checked;
+use seamline_bench::peers::Library;
+use seamline_bench::{FUNCTIONS, Input, Result, exit_code, fetch_fdlibm};
 
-use crate::checked::Checked;
-use crate::peers::Library;
 use crate::table::{Row, Times};
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-const FUNCTIONS: &str = "\
-    __ieee754_acos __ieee754_acosh __ieee754_asin __ieee754_atan2 __ieee754_atanh __ieee754_cosh __ieee754_exp \
-    __ieee754_fmod __ieee754_hypot __ieee754_log __ieee754_log10 __ieee754_pow __ieee754_remainder __ieee754_scalb \
-    __ieee754_sinh __ieee754_sqrt __ieee754_j0 __ieee754_y0 __ieee754_j1 __ieee754_y1 asinh atan ceil cos floor sin \
-    tan tanh cbrt expm1 ilogb log1p logb nextafter rint erf erfc __kernel_cos";
 
 const INPUTS: usize = 4096;
 
@@ -32,17 +22,8 @@ const INPUTS: usize = 4096;
 const TURNS: usize = 5;
 const PASSES_PER_TURN: usize = 12;
 
-/// The bits of two doubles. A function of one ignores the second.
-type Input = [u64; 2];
-
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        },
-        |met| if met { ExitCode::SUCCESS } else { ExitCode::FAILURE },
-    )
+    exit_code(run())
 }
 
 /// Whether the targets are met.
@@ -92,12 +73,6 @@ fn run() -> Result<bool> {
     Ok(table::print_summary(&rows))
 }
 
-fn fetch_fdlibm() -> Result<PathBuf> {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scripts/corpus");
-    let folder = output_of(Command::new("python3").arg(script).arg("fdlibm").stderr(Stdio::inherit()))?;
-    Ok(String::from_utf8(folder)?.trim_end().into())
-}
-
 fn inputs(draw: fn(&mut Xoshiro256PlusPlus) -> f64) -> Vec<Input> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     (0..INPUTS).map(|_| [(); 2].map(|()| draw(&mut random).to_bits())).collect()
@@ -114,16 +89,4 @@ fn by_bits(random: &mut Xoshiro256PlusPlus) -> f64 {
             return value;
         }
     }
-}
-
-/// The standard output of a command that must succeed.
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
-    if !output.status.success() {
-        return Err(
-            format!("{program} failed ({}):\n{}", output.status, String::from_utf8_lossy(&output.stderr)).into()
-        );
-    }
-    Ok(output.stdout)
 }

@@ -74,6 +74,10 @@ impl Library {
         Ok(library)
     }
 
+    pub fn archive(&self) -> &Path {
+        &self.archive
+    }
+
     pub fn compiler_name(&self) -> String {
         self.compiler.file_name().unwrap_or_default().display().to_string()
     }
@@ -104,13 +108,36 @@ impl Library {
         Ok(Timer(folder))
     }
 
-    /// Nanoseconds for one of libFuzzer's executions, at its best.
-    pub fn fuzz(&self, prototype: &Prototype, input_sets: &[Vec<Input>]) -> Result<f64> {
+    /// A folder with the program `fuzzer`.
+    fn fuzzer(&self, prototype: &Prototype) -> Result<TempDir> {
         let (folder, mut command) = self.driver(include_str!("../drivers/fuzzer.c"), prototype)?;
         output_of(command.args(["-r", "-nostdlib", "-o", "target.o"]))?;
         // Otherwise libFuzzer's own calls of `log` would go to the instrumented one, and slow it down.
         output_of(Command::new("objcopy").current_dir(&folder).args(["-G", "LLVMFuzzerTestOneInput", "target.o"]))?;
         output_of(self.clang(&folder).args(["-fsanitize=fuzzer", "target.o", "-o", "fuzzer"]))?;
+        Ok(folder)
+    }
+
+    /// The inputs that libFuzzer keeps, from none, in so many seconds.
+    pub fn corpus(&self, prototype: &Prototype, seconds: u32) -> Result<Vec<Input>> {
+        let (folder, corpus) = (self.fuzzer(prototype)?, TempDir::new()?);
+        let mut fuzzer = Command::new(folder.path().join("fuzzer"));
+        fuzzer.current_dir(&folder).args(["-use_value_profile=1", "-seed=1", "-verbosity=0", "-len_control=0"]);
+        fuzzer.args([format!("-max_total_time={seconds}"), format!("-max_len={}", 8 * prototype.arity)]);
+        output_of(fuzzer.arg(corpus.path()))?;
+        // It always tries the empty input, and does not write that down.
+        let mut inputs = vec![Input::default()];
+        for entry in fs::read_dir(&corpus)? {
+            let mut bytes = fs::read(entry?.path())?;
+            bytes.resize(size_of::<Input>(), 0);
+            inputs.push([0, 1].map(|k| u64::from_ne_bytes(bytes.as_chunks().0[k])));
+        }
+        Ok(inputs)
+    }
+
+    /// Nanoseconds for one of libFuzzer's executions, at its best.
+    pub fn fuzz(&self, prototype: &Prototype, input_sets: &[Vec<Input>]) -> Result<f64> {
+        let folder = self.fuzzer(prototype)?;
         let length = 8 * prototype.arity;
         let corpus = TempDir::new()?;
         for (index, input) in input_sets.iter().flat_map(|inputs| &inputs[..FUZZER_SEEDS]).enumerate() {
@@ -143,6 +170,6 @@ impl Timer {
     }
 }
 
-fn bytes_of(inputs: &[Input]) -> Vec<u8> {
+pub fn bytes_of(inputs: &[Input]) -> Vec<u8> {
     inputs.as_flattened().iter().flat_map(|word| word.to_ne_bytes()).collect()
 }
