@@ -161,9 +161,7 @@ impl Paths {
                 quest.undecided.drain(..).for_each(|hash| _ = quest.tried.remove(&hash));
                 (goals, quest.solving) = (all.clone(), quest.solving.saturating_mul(4));
             }
-            // The earlier a goal is listed, the more often it is tried.
-            let [one, other] = [(); 2].map(|()| self.random.random_range(0..goals.len()));
-            let index = if attempt < 2 { 0 } else { one.min(other) };
+            let index = self.choose(&goals, attempt);
             let (style, before) = (rota.next(self.settings, &mut self.random), self.statistics.work);
             match self.build(goals[index], style, attempt, &quest) {
                 Built::Path(path) if self.solve(goals[index], &path, &mut quest, &mut |cells, _| accept(cells)) => {
@@ -215,6 +213,15 @@ impl Paths {
             tried: FxHashSet::default(),
             undecided: Vec::new(),
         }
+    }
+
+    /// Takes turns between paths that go on to the end and paths that stop at their target, and favours early places.
+    fn choose(&mut self, goals: &[Goal], attempt: u64) -> usize {
+        let whole = goals.partition_point(|goal| goal.last == self.graph.end);
+        let stops = whole == 0 || whole < goals.len() && attempt % 2 == 1;
+        let range = if stops { whole..goals.len() } else { 0..whole };
+        let [one, other] = [(); 2].map(|()| self.random.random_range(range.clone()));
+        if attempt < 2 { range.start } else { one.min(other) }
     }
 
     fn may_go_on(&self, quest: &Quest) -> bool {

@@ -42,7 +42,7 @@ impl Sites {
         sites
     }
 
-    /// The best first. A path that stops at its mark is the last resort: its input may well return all the same.
+    /// Those that go on to the end come first. One that stops at its mark is cheaper, and its input may well return.
     pub fn goals(&self, target: Target, end: Block) -> Vec<Goal> {
         let places = self.places.get(&target).into_iter().flatten();
         if let Target::Failure(_) = target {

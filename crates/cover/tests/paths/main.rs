@@ -196,3 +196,12 @@ fn a_seed_settles_what_is_drawn() {
     assert_eq!(draws(1), draws(1));
     assert_ne!(draws(1), draws(2));
 }
+
+#[test]
+fn exact_solutions_follow_their_paths_through_memory_and_calls() {
+    for name in ["aliasing", "either", "copied", "chosen", "word", "heap", "recursive", "length"] {
+        let mut paths = Case::new(name).paths(2, Settings::default());
+        assert!((0..40).all(|_| paths.draw(&effort(), None).is_some()), "{name}");
+        assert_eq!(paths.statistics().diverged, 0, "{name}");
+    }
+}
