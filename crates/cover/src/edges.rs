@@ -19,9 +19,14 @@ pub fn straddle(
     };
     // Inside a loop, two runs differ in the condition only where both evaluate it.
     let differ = |a: &Trail, b: &Trail| outcomes(a).iter().zip(outcomes(b)).any(|(a, b)| *a != b);
-    let reaching: Vec<&Trail> = trails.iter().filter(|trail| !outcomes(trail).is_empty()).collect();
-    let pairs = reaching.iter().filter_map(|from| Some((*from, *reaching.iter().find(|to| differ(from, to))?)));
+    let mut reaching: Vec<&Trail> = trails.iter().filter(|trail| !outcomes(trail).is_empty()).collect();
+    // A comparison also changes between an infinity and a NaN, which is not the boundary that the user wrote.
     let space = session.space();
+    let is_finite = |trail: &Trail| {
+        space.domains.iter().zip(&trail.point).all(|(domain, &bits)| domain.scalar.number(bits).is_finite())
+    };
+    reaching.sort_by_key(|trail| !is_finite(trail));
+    let pairs = reaching.iter().filter_map(|from| Some((*from, *reaching.iter().find(|to| differ(from, to))?)));
     for (from, to) in pairs.take(MOST_PAIRS_TRIED) {
         let mut near = from.clone();
         for cell in

@@ -21,7 +21,10 @@ pub fn aim_at_failures(session: &mut Session) {
     for (index, target) in targets.into_iter().enumerate() {
         let effort = Effort::within(&session.meter, work).one_of(count - index);
         paths.reach(target, &effort, None, &mut |cells| {
-            !matches!(session.run(cells), Ok(Outcome::Returned | Outcome::Rejected))
+            !matches!(
+                session.regardless_of_time(|session| session.run(cells)),
+                Ok(Outcome::Returned | Outcome::Rejected)
+            )
         });
     }
 }

@@ -5,13 +5,13 @@ mod edges;
 mod effort;
 mod failures;
 mod independence;
+mod marks;
 mod minimise;
+pub mod paths;
+pub mod proof;
 mod schedule;
 mod suite;
 mod trail;
-mod marks;
-pub mod paths;
-pub mod proof;
 
 pub use coverage::{Coverage, Criteria, Marked, Pair, Request, Status, Strategy, Test};
 pub use effort::Effort;

@@ -39,7 +39,8 @@ pub fn mark_conditions(subject: &mut Subject) -> Vec<Condition> {
         Marker { code, probes: &mut program.probes, sources: &program.sources, facts, conditions: Vec::new() };
     marker.code.synthetic = true;
     blocks.into_iter().for_each(|block| marker.block(block));
-    let Marker { code, conditions, .. } = marker;
+    let Marker { code, mut conditions, .. } = marker;
+    conditions.sort_by_key(|condition| program.sources.position(condition.at));
     program.functions[subject.function] = code.finish();
     conditions
 }

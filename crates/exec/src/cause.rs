@@ -50,9 +50,7 @@ impl Cause {
         use Cause::*;
         match self {
             Rejected => Outcome::Rejected,
-            Access { pointer, .. } | NotAFunction(pointer) if FIXED_ADDRESSES.contains(&pointer) => {
-                Outcome::Unsupported
-            }
+            Access { pointer, .. } | NotAFunction(pointer) if FIXED_ADDRESSES.contains(&pointer) => Outcome::Exhausted,
             OutOfSteps | Repeats => Outcome::OutOfSteps,
             Exhausted(_) => Outcome::Exhausted,
             Undefined(_) | UnsupportedExit(..) | MissingMath(_) => Outcome::Unsupported,

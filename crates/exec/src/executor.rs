@@ -31,7 +31,7 @@ pub enum Outcome {
     Rejected,
     Faulted,
     OutOfSteps,
-    /// It needs more memory than seamline grants, which is no fault of the code.
+    /// It needs more memory than seamline grants, or memory at a fixed address, which is no fault of the code.
     Exhausted,
     Unsupported,
 }

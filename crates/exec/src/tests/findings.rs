@@ -24,7 +24,7 @@ fn a_fixed_address_is_no_fault() {
         read(d, address);
     });
     let run = all.run(&[]);
-    assert_eq!((run.outcome, run.stop.kind), (Outcome::Unsupported, None));
+    assert_eq!((run.outcome, run.stop.kind), (Outcome::Exhausted, None));
 }
 
 fn read(d: &mut Draft, pointer: Value) {

@@ -40,7 +40,7 @@ fn bad_input_gets_status_2_and_a_clear_error() {
         ("broken.c", "double f(double x) { return x +; }\n"),
         ("typo.c", "/*@ requires 0 <= y <= 1; */\ndouble f(double x) { return x; }\n"),
         ("empty.c", ""),
-        ("never.c", "/*@ requires x * x == 2; */\nint f(int x) { return x; }\n"),
+        ("never.c", "/*@ requires x % 4 == 1 && x % 2 == 0; */\nint f(int x) { return x; }\n"),
         ("asm.c", "int f(int x) { __asm__(\"nop\" : \"+r\"(x)); return x; }\n"),
     ]);
     for (arguments, words) in [

@@ -153,6 +153,9 @@ int failed_assertion(int duty) {
     return ticks;
 }
 
+// finds memory error
+int wild_write(unsigned long address) { return *(int *)address = 1; }
+
 // finds panic error
 int aborts(long code) {
     switch (code) {
