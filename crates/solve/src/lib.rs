@@ -9,8 +9,8 @@ mod propagate;
 mod rules;
 #[cfg(test)]
 mod samples;
-mod solver;
 pub mod smt;
+mod solver;
 mod store;
 mod term;
 
