@@ -8,6 +8,8 @@ pub struct Outside {
     pub reads: Vec<OutsideRead>,
     /// Those that no file defines. They hold zeros, and have a variable if their type is known.
     pub globals: Vec<Global>,
+    /// Where the code takes for granted that printing succeeds, or that volatile memory holds what was last written.
+    pub presumed: Vec<crate::Loc>,
 }
 
 /// A function that has a prototype and no body, and whose results may be made up.

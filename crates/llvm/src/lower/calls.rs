@@ -89,6 +89,7 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn direct_call(&mut self, symbol: &str, call: &Call, types: &[Type]) -> Lowered<Results> {
         let defined = self.linker.resolve(self.unit, symbol)?;
         if defined.is_none() && super::libc::only_prints(symbol) && types.iter().all(|ty| ty.is_int()) {
+            self.presume();
             // The arguments are not even lowered: one may be a `long double`, or a stream that nothing defines.
             return Ok(Ok(types.iter().map(|&ty| self.builder.int(ty, 0)).collect()));
         }

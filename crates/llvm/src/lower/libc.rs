@@ -42,9 +42,13 @@ impl Lowerer<'_, '_> {
             ("abs" | "labs" | "llabs" | "imaxabs", "i", &[value]) => self.absolute(value, true),
 
             ("putchar", "i", &[character]) | ("putc" | "fputc" | "_IO_putc", "ip", &[character, _]) => {
+                self.presume();
                 self.binary_with_int(BinaryOp::And, character, 0xff)
             }
-            ("fwrite", "piip", &[_, _, count, _]) => count,
+            ("fwrite", "piip", &[_, _, count, _]) => {
+                self.presume();
+                self.binary_with_int(BinaryOp::Add, count, 0)
+            }
             _ if only_prints(name) => self.builder.int(Type::I32, 0),
 
             ("abort", "", _) => return Err(self.fail(FaultKind::Panic, "abort() is called")),

@@ -43,6 +43,10 @@ impl<'a> Lowerer<'a, '_> {
             return Ok(None);
         }
         let (Ok(ty), origin) = (ty.scalar(), self.origin(&address.operand)) else { return Ok(None) };
+        let is_read = matches!(instruction.operation, Operation::Load(..));
+        if instruction.volatile && is_read && !matches!(origin.root, Root::Local) {
+            self.presume();
+        }
         match (&instruction.operation, &origin.root) {
             (Operation::Load(..), _) => Ok(self.outside_read(instruction, ty, address, origin)?.map(|read| vec![read])),
             (_, Root::Number(_)) => Ok(Some(self.touch_outside())),
@@ -53,6 +57,11 @@ impl<'a> Lowerer<'a, '_> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Notes that the value which comes next is the likely one, and not the only one.
+    pub(super) fn presume(&mut self) {
+        self.linker.program.outside.presumed.push(self.builder.at);
     }
 
     /// Marks an effect on the outside, with no results. A loop that has one is at work, and does not hang.
