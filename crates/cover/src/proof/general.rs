@@ -17,6 +17,7 @@ pub fn generalise(subject: &Subject) -> General {
     let mut program = subject.program.clone();
     forget_outside(&mut program, subject.entry);
     let entry = subject.general_entry.as_ref().filter(|_| !may_recur(&program, subject.function));
+    forget_presumptions(&mut program);
     pass_spare_arguments(&mut program);
     for id in program.functions.keys().filter(|&id| id != subject.function).collect::<Vec<_>>() {
         return_from_unsupported(&mut program, id);
@@ -40,6 +41,22 @@ fn forget_outside(program: &mut Program, entry: Func) {
     outside.globals.iter().for_each(|&global| program.globals[global].constant = false);
     for block in program.functions.values_mut().flat_map(|function| function.blocks.values_mut()) {
         block.insts.retain(|inst| !matches!(inst.op, Op::Assume(_)));
+    }
+}
+
+/// Makes an unknown of each value at a place where a likely one was put in.
+fn forget_presumptions(program: &mut Program) {
+    let places: FxHashSet<Loc> = program.outside.presumed.iter().copied().filter(|&at| at != Loc::UNKNOWN).collect();
+    for id in program.functions.keys().collect::<Vec<_>>() {
+        let mut function = std::mem::replace(&mut program.functions[id], Function::new("", Signature::default()));
+        for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
+            if places.contains(&inst.at) && matches!(inst.op, Op::Const(_) | Op::Binary(..) | Op::Load { .. }) {
+                let signature = Signature { parameters: Vec::new(), results: vec![function.values[inst.results[0]]] };
+                let callee = program.functions.push(Function::new("anything", signature));
+                inst.op = Op::Call { callee, arguments: Vec::new() };
+            }
+        }
+        program.functions[id] = function;
     }
 }
 

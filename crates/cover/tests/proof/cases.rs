@@ -114,6 +114,11 @@ int f_errno(double x) { errno = 0; x = log(x); if (errno) return 1; return x > 0
 int f_volatile_float(volatile float *p) { *p = 0; if (*p > 1) return 1; return 0; } // live
 int f_aligned(void) { char c[2] = {0}; if ((unsigned long)c & 1) return 1; return c[0]; } // live
 int f_rounding(void) { volatile double one = 1; fesetround(FE_UPWARD); if (one + 1e-30 > 1) return 1; return 0; } // live
+int f_printed(void) { if (printf("a") < 0) return 1; return 0; } // live
+int f_written(FILE *to) { if (fwrite("ab", 1, 2, to) != 2) return 1; return 0; } // live
+int f_reread(volatile float *p) { float a = *p; if (a < *p) return 1; return 0; } // live
+int *volatile posted;
+int f_posted(void) { posted = 0; if (posted) return 1; return 0; } // live
 /*@ allow overflow; */
 int f_allowed(int x) { int y = x + 1; if (y < x) return 1; return 0; } // live
 "#;

@@ -34,7 +34,7 @@ pub fn connect(
     request: &Request,
     requires: &[Claim],
 ) -> Result<(), Refusal> {
-    let ir::Outside { functions, reads, globals } = &subject.program.outside;
+    let ir::Outside { functions, reads, globals, .. } = &subject.program.outside;
     if functions.is_empty() && reads.is_empty() && globals.is_empty() {
         return Ok(());
     }
