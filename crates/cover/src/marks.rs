@@ -116,7 +116,7 @@ impl Marker<'_> {
             self.code.function.blocks[self.code.block].insts.push(inst);
         }
         if let Exit::Jump(Edge { block, arguments }) = &exit
-            && let ([last_operand], [whole]) = (&arguments[..], &self.code.parameters(*block)[..])
+            && let ([last_operand], [whole]) = (&arguments[..], self.code.parameters(*block))
             && self.facts.joined[*whole]
         {
             self.diamond(original, *last_operand, exit_at, Some(*block));
