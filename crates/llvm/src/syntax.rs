@@ -145,6 +145,8 @@ pub struct Instruction<'a> {
     /// Marked `!nosanitize`.
     pub synthetic: bool,
     pub volatile: bool,
+    /// It reads memory that another thread or an interrupt may write.
+    pub atomic: bool,
 }
 
 pub struct BasicBlock<'a> {

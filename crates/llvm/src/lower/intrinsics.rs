@@ -5,7 +5,7 @@ use ir::{BinaryOp, Conversion, FaultKind, MathFn, MemoryOp, Op, Order, OverflowO
 use super::checks::UNDEFINED_BEHAVIOUR;
 use super::values::mistyped;
 use super::{Lowered, Lowerer};
-use crate::syntax::{Ty, Typed};
+use crate::syntax::{Operand, Ty, Typed};
 
 impl Lowerer<'_, '_> {
     /// `name` is without its `llvm.`, and `types` are those of the result's scalars.
@@ -26,6 +26,10 @@ impl Lowerer<'_, '_> {
             | "fake.use"
             | "var.annotation"
             | "experimental.noalias.scope.decl" => return Ok(Vec::new()),
+            // The last operand says whether it is volatile.
+            "memcpy" | "memmove" if operands.last().is_some_and(|it| it.operand == Operand::Bits(1)) => {
+                self.presume();
+            }
             "va_start" | "va_copy" | "va_end" => return Err("takes a variable number of arguments".into()),
             "trap" | "debugtrap" => return Err(self.fail(FaultKind::Panic, "a trap instruction is reached")),
             "ubsantrap" => return Err(self.fail(FaultKind::Panic, UNDEFINED_BEHAVIOUR)),

@@ -34,6 +34,9 @@ struct Origin<'a> {
 impl<'a> Lowerer<'a, '_> {
     /// Lowers a load or a store, unless it is one of plain memory.
     pub(super) fn outside_access(&mut self, instruction: &'a Instruction<'a>) -> Lowered<Option<Vec<Value>>> {
+        if instruction.atomic {
+            self.presume();
+        }
         let (Operation::Load(ty, address) | Operation::Store { value: Typed { ty, .. }, address }) =
             &instruction.operation
         else {
@@ -62,6 +65,16 @@ impl<'a> Lowerer<'a, '_> {
     /// Notes that the value which comes next is the likely one, and not the only one.
     pub(super) fn presume(&mut self) {
         self.linker.program.outside.presumed.push(self.builder.at);
+    }
+
+    /// Notes that a call which is left out could write through its pointers. Each gets an operation that does nothing.
+    pub(super) fn presume_unchanged(&mut self, call: &Call) {
+        self.presume();
+        for value in self.all_values(&call.arguments).unwrap_or_default() {
+            if self.builder.type_of(value) == Type::Ptr {
+                self.builder.push(Op::Extent(value), &[Type::I64; 2]);
+            }
+        }
     }
 
     /// Marks an effect on the outside, with no results. A loop that has one is at work, and does not hang.

@@ -17,9 +17,13 @@ impl<'a> Parser<'a> {
             self.lexer.eat(b'=');
         }
         let mut ahead = self.lexer.clone();
+        let atomic = ahead.eat_word("atomicrmw")
+            || ahead.eat_word("cmpxchg")
+            || ahead.eat_word("load") && ahead.eat_word("atomic");
+        let mut ahead = self.lexer.clone();
         let volatile = (ahead.eat_word("load") || ahead.eat_word("store")) && ahead.eat_word("volatile");
         let operation = self.operation().unwrap_or_else(Operation::Unsupported);
-        let mut instruction = Instruction { result, operation, location: None, synthetic: false, volatile };
+        let mut instruction = Instruction { result, operation, location: None, synthetic: false, volatile, atomic };
         loop {
             match self.lexer.take() {
                 Token::Metadata("dbg") => instruction.location = self.node_id(),

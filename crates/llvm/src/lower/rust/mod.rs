@@ -27,6 +27,9 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn rust_call(&mut self, symbol: &str, call: &Call, at: Option<u32>, types: &[Type]) -> Lowered<Results> {
         let path = demangled(symbol).unwrap_or_else(|| symbol.into());
         if types.is_empty() && has_no_effect(&path) {
+            if path.ends_with("print") {
+                self.presume_unchanged(call);
+            }
             return Ok(Ok(Vec::new()));
         }
         if let Some(operation) = path.trim_start_matches("__rustc::").strip_prefix("__rust_") {
