@@ -37,10 +37,7 @@ pub fn encode(terms: &mut Terms, general: &General, subject: Func, allowed: &[Fa
     let values = encoder.unknowns(&program.functions[general.root].signature.parameters);
     let start = Flow { point: Point::START, state: encoder.memory.unknown(), values };
     encoder.function(general.root, start);
-    let sets_rounding = |function: &Function| ["fesetround", "fesetenv", "feupdateenv"].contains(&&*function.name);
-    if program.functions.values().any(sets_rounding) {
-        encoder.out.escapes.push((Point::START, "may change how floats are rounded".into()));
-    }
+    encoder.out.escapes.extend(general.doubt.map(|why| (Point::START, why.into())));
     encoder.out
 }
 

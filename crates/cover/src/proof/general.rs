@@ -1,6 +1,8 @@
 //! The subject's program without anything that holds only for the inputs that the harness builds.
 
-use ir::{Address, Block, BlockData, Builder, Exit, Func, Function, Inst, Loc, Op, Program, Signature, Type};
+use ir::{
+    Address, Block, BlockData, Builder, Exit, Func, Function, Inst, Loc, MemoryOp, Op, Program, Signature, Type, Value,
+};
 use rustc_hash::FxHashSet;
 use subject::Subject;
 
@@ -11,6 +13,8 @@ pub struct General {
     pub root: Func,
     /// Where the clauses of `requires` are.
     pub requires: FxHashSet<Loc>,
+    /// Why nothing can be proved, if so.
+    pub doubt: Option<&'static str>,
 }
 
 pub fn generalise(subject: &Subject) -> General {
@@ -27,7 +31,7 @@ pub fn generalise(subject: &Subject) -> General {
     let root = entry.map_or(subject.function, |entry| program.functions.push(entry.clone()));
     let keeper = expose(&mut program, root);
     passes::simplify(&mut program, keeper);
-    General { program, root, requires }
+    General { program, root, requires, doubt: doubt(&subject.program) }
 }
 
 /// Drops the harness's stand-ins for the outside world, and what they assume.
@@ -44,20 +48,48 @@ fn forget_outside(program: &mut Program, entry: Func) {
     }
 }
 
-/// Makes an unknown of each value at a place where a likely one was put in.
+/// Hands to unknown code each operation for which only the likely effect was put in.
 fn forget_presumptions(program: &mut Program) {
     let places: FxHashSet<Loc> = program.outside.presumed.iter().copied().filter(|&at| at != Loc::UNKNOWN).collect();
+    let undefined: FxHashSet<Func> =
+        program.functions.keys().filter(|&id| !program.functions[id].is_defined()).collect();
     for id in program.functions.keys().collect::<Vec<_>>() {
         let mut function = std::mem::replace(&mut program.functions[id], Function::new("", Signature::default()));
         for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
-            if places.contains(&inst.at) && matches!(inst.op, Op::Const(_) | Op::Binary(..) | Op::Load { .. }) {
-                let signature = Signature { parameters: Vec::new(), results: vec![function.values[inst.results[0]]] };
-                let callee = program.functions.push(Function::new("anything", signature));
-                inst.op = Op::Call { callee, arguments: Vec::new() };
-            }
+            let arguments = match &inst.op {
+                Op::Const(_) | Op::Binary(..) | Op::Load { .. } if places.contains(&inst.at) => Vec::new(),
+                Op::Memory(MemoryOp::Copy | MemoryOp::Move, operands) if places.contains(&inst.at) => operands.clone(),
+                &Op::Extent(pointer) if places.contains(&inst.at) => vec![pointer],
+                // It may be a weak symbol, and so null.
+                Op::FunctionAddress(other) if undefined.contains(other) => Vec::new(),
+                // `lgamma` sets it, though as an operation it is pure.
+                Op::GlobalAddress(global) if program.globals[*global].name == "signgam" => Vec::new(),
+                _ => continue,
+            };
+            let types = |values: &[Value]| values.iter().map(|&value| function.values[value]).collect();
+            let signature = Signature { parameters: types(&arguments), results: types(&inst.results) };
+            inst.op = Op::Call { callee: program.functions.push(Function::new("anything", signature)), arguments };
         }
         program.functions[id] = function;
     }
+}
+
+/// Why the program as a whole may not do what its code says. It reads on from "the function".
+fn doubt(program: &Program) -> Option<&'static str> {
+    program.functions.values().find_map(|function| {
+        let name = function.name.as_str();
+        if ["fesetround", "fesetenv", "feupdateenv"].contains(&name) {
+            Some("may change how floats are rounded")
+        } else if name.contains("catch_unwind") || name.contains("panic_count::") {
+            Some("may go on after a panic")
+        } else {
+            None
+        }
+    })
+}
+
+fn is_users(program: &Program, function: &Function) -> bool {
+    program.sources.location(function.at).is_some_and(|at| program.sources.files[at.file].is_users)
 }
 
 /// Whether the user's own code may call it, with no regard for `requires`.
@@ -65,7 +97,7 @@ fn may_recur(program: &Program, subject: Func) -> bool {
     let names_it =
         |inst: &Inst| matches!(inst.op, Op::Call { callee: id, .. } | Op::FunctionAddress(id) if id == subject);
     let hides_code = |function: &Function| {
-        program.sources.location(function.at).is_some_and(|at| program.sources.files[at.file].is_users)
+        is_users(program, function)
             && function.blocks.values().any(|block| matches!(&block.exit, Exit::Unsupported(why) if !why.is_empty()))
     };
     program.functions.values().any(|function| function.insts().any(names_it) || hides_code(function))

@@ -119,6 +119,14 @@ int f_written(FILE *to) { if (fwrite("ab", 1, 2, to) != 2) return 1; return 0; }
 int f_reread(volatile float *p) { float a = *p; if (a < *p) return 1; return 0; } // live
 int *volatile posted;
 int f_posted(void) { posted = 0; if (posted) return 1; return 0; } // live
+extern void optional(void) __attribute__((weak));
+int f_weak(void) { if (!optional) return 1; return 0; } // live
+const volatile int tuned = 0;
+int f_tuned(void) { if (tuned) return 1; return 0; } // live
+int f_atomic(_Atomic int *a) { *a = 0; if (*a) return 1; return 0; } // live
+int f_sign(double x) { signgam = 0; lgamma(x); if (signgam < 0) return 1; return 0; } // live
+struct port { int a, b; };
+int f_copies(volatile struct port *p) { struct port u = *p, v = *p; if (u.a != v.a) return 1; return 0; } // live
 /*@ allow overflow; */
 int f_allowed(int x) { int y = x + 1; if (y < x) return 1; return 0; } // live
 "#;
@@ -132,6 +140,21 @@ pub fn f_order(a: i32, b: i32) -> i32 {
 }
 pub fn f_slice(a: &[u8]) -> i32 {
     if a.len() > 100_000 { 1 } else { 0 } // live
+}
+pub fn f_caught(x: i32) -> i32 {
+    if std::panic::catch_unwind(|| assert!(x != 3)).is_err() { 1 } else { 0 } // live
+}
+pub fn f_panicking() -> i32 {
+    if std::thread::panicking() { 1 } else { 0 } // live
+}
+struct Shown<'a>(&'a std::cell::Cell<u8>);
+impl std::fmt::Display for Shown<'_> {
+    fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { self.0.set(1); Ok(()) }
+}
+pub fn f_shown() -> i32 {
+    let cell = std::cell::Cell::new(0);
+    println!("{}", Shown(&cell));
+    if cell.get() == 1 { 1 } else { 0 } // live
 }
 pub fn f_turns(n: u32) -> i32 {
     let mut k = 0u32;
@@ -177,7 +200,7 @@ fn rust_goes_the_same_way() {
 #[test]
 fn an_smt_solver_settles_what_remains() {
     let Some(mut smt) = Smt::find() else { return };
-    let text = "int f(unsigned char a, unsigned char b) {
+    let text = "int f_bits(unsigned char a, unsigned char b) {
         if ((a | b) - (a & b) != (a ^ b)) return 1;
         if ((a * 37 ^ b * 11) == 0x1234) return 2;
         return 0;

@@ -14,7 +14,7 @@ struct Marked {
     conditions: Vec<Condition>,
 }
 
-/// The functions of a file whose names start with `f`, once for each of the compilers.
+/// The functions of a file whose names start with `f_`, once for each of the compilers.
 fn marked(file: &str, text: &str, environments: &[front::Environment]) -> Vec<Marked> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(file);
@@ -23,7 +23,8 @@ fn marked(file: &str, text: &str, environments: &[front::Environment]) -> Vec<Ma
     let mut all = Vec::new();
     for environment in environments {
         let project = front::Project::load_in(environment, &request, &|_, _| {}).unwrap();
-        for entry in project.functions().iter().filter(|entry| entry.name.rsplit("::").next().unwrap().starts_with('f'))
+        for entry in
+            project.functions().iter().filter(|entry| entry.name.rsplit("::").next().unwrap().starts_with("f_"))
         {
             let options = front::Options { unsimplified: true, ..Default::default() };
             let mut subject = project.subject_with(entry, options).unwrap();

@@ -85,10 +85,10 @@ impl Writer {
 }
 
 fn function(seed: u64) -> String {
-    let mut writer = Writer { random: Xoshiro256PlusPlus::seed_from_u64(seed), name: format!("f{seed}") };
+    let mut writer = Writer { random: Xoshiro256PlusPlus::seed_from_u64(seed), name: format!("f_{seed}") };
     let body = writer.statements(2) + &writer.statements(1);
     format!(
-        "/*@ requires a < 16; */\nint f{seed}(unsigned char a, signed char b) {{
+        "/*@ requires a < 16; */\nint f_{seed}(unsigned char a, signed char b) {{
         static unsigned char kept; unsigned char x = 0, own[2] = {{a, 1}}, *p = &g; signed char y = b;\n{body}return x; }}\n"
     )
 }
