@@ -57,7 +57,7 @@ impl Job<'_> {
             progress.inc(1);
             outcome
         };
-        let (functions, (errors, tested)): (Vec<Function>, (Vec<Option<Diagnostic>>, Vec<Option<Tested>>)) =
+        let (functions, (errors, tested)): (Vec<_>, (Vec<_>, Vec<_>)) =
             chosen.par_iter().with_max_len(1).map(analyse).unzip();
         let mut errors = self.errors(&functions, errors.into_iter().flatten().collect());
         let notes = project.notes().iter().map(note).collect();
