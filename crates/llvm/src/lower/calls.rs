@@ -89,8 +89,17 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn direct_call(&mut self, symbol: &str, call: &Call, types: &[Type]) -> Lowered<Results> {
         let defined = self.linker.resolve(self.unit, symbol)?;
         if defined.is_none() && super::libc::only_prints(symbol) && types.iter().all(|ty| ty.is_int()) {
+            let format = symbol
+                .contains("printf")
+                .then(|| call.arguments.get(usize::from(symbol.contains("fprintf"))))
+                .flatten();
+            let format =
+                format.and_then(|format| self.values(format).ok()).and_then(|values| self.string(*values.first()?));
+            if format.is_some_and(|format| super::libc::stores_a_count(&format)) {
+                return Err("writes through printf's `%n`".into());
+            }
             self.presume();
-            // The arguments are not even lowered: one may be a `long double`, or a stream that nothing defines.
+            // The other arguments are not even lowered: one may be a `long double`, or a stream that nothing defines.
             return Ok(Ok(types.iter().map(|&ty| self.builder.int(ty, 0)).collect()));
         }
         if defined.is_none() && super::volatile::is_harmless_builtin(symbol) && types.iter().all(|ty| ty.is_int()) {

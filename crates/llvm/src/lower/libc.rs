@@ -105,3 +105,12 @@ pub(super) fn only_prints(name: &str) -> bool {
         || matches!(name, "__printf_chk" | "__fprintf_chk" | "iprintf" | "fiprintf")
         || matches!(name, "viprintf" | "vfiprintf" | "printf_P" | "fprintf_P" | "vfprintf_P" | "puts_P" | "fputs_P")
 }
+
+/// Whether a format has `%n`, the one conversion that writes to the program's memory.
+pub(super) fn stores_a_count(format: &str) -> bool {
+    format
+        .replace("%%", "")
+        .split('%')
+        .skip(1)
+        .any(|rest| rest.trim_start_matches(['h', 'l', 'j', 'z', 't']).starts_with('n'))
+}

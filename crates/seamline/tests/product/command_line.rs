@@ -40,6 +40,7 @@ fn bad_input_gets_status_2_and_a_clear_error() {
         ("broken.c", "double f(double x) { return x +; }\n"),
         ("typo.c", "/*@ requires 0 <= y <= 1; */\ndouble f(double x) { return x; }\n"),
         ("empty.c", ""),
+        ("count.c", "#include <stdio.h>\nint f(void) { int n = 0; printf(\"ab%n\", &n); return n == 2 ? 1 : 0; }"),
         ("never.c", "/*@ requires x % 4 == 1 && x % 2 == 0; */\nint f(int x) { return x; }\n"),
         ("asm.c", "int f(int x) { __asm__(\"nop\" : \"+r\"(x)); return x; }\n"),
     ]);
@@ -49,6 +50,7 @@ fn bad_input_gets_status_2_and_a_clear_error() {
         (&["check", "typo.c"], "typo.c:1:19"),
         (&["check", "empty.c"], "no function"),
         (&["check", "never.c", "--runs", "10000"], "no input was found"),
+        (&["cover", "count.c"], "%n"),
         (&["check", "asm.c"], "assembly"),
         (&["check", "step.c", "-f", "stepp"], "did you mean `step`?"),
         (&["check", "step.c", "--spec", "requires x > 20;"], "requires"),
