@@ -9,7 +9,7 @@ use std::sync::Arc;
 use exec::{Executor, Interpreter, Jit, Limits, Outcome, Probing};
 use front::{Environment, Project, Request};
 use rayon::prelude::*;
-use subject::{Leaf, Scalar, Subject};
+use subject::{Cell, Leaf, Scalar, Subject};
 
 use crate::inputs::inputs;
 
@@ -100,6 +100,11 @@ fn subjects(folder: &Path, key: impl Fn(&str) -> Option<&str> + Sync) -> BTreeMa
     project.functions().par_iter().filter_map(|entry| Some((key(&entry.name)?.to_owned(), link(entry)))).collect()
 }
 
+/// Without the cells of the outside world, which come last: `fma` keeps the processor's features in an atomic.
+fn parameters(subject: &Subject) -> &[Cell] {
+    &subject.cells[..subject.inputs.len() - subject.outside.len()]
+}
+
 fn results(subject: &Subject) -> Vec<Leaf> {
     subject.result.as_ref().unwrap().leaves("")
 }
@@ -118,11 +123,11 @@ fn listed(items: impl Iterator<Item = String>) -> String {
 }
 
 fn wrapper(name: &str, subject: &Subject) -> String {
-    let cells = || subject.cells.iter().enumerate();
-    let parameters = listed(cells().map(|(k, cell)| format!("a{k}: {}", type_name(cell.scalar))));
+    let cells = || parameters(subject).iter().enumerate();
+    let declared = listed(cells().map(|(k, cell)| format!("a{k}: {}", type_name(cell.scalar))));
     let result = listed(results(subject).iter().map(|leaf| type_name(leaf.scalar).into()));
     format!(
-        "pub fn {name}({parameters}) -> ({result}) {{ libm::{name}({}) }}\n",
+        "pub fn {name}({declared}) -> ({result}) {{ libm::{name}({}) }}\n",
         listed(cells().map(|(k, _)| format!("a{k}")))
     )
 }
@@ -131,12 +136,15 @@ fn wrapper(name: &str, subject: &Subject) -> String {
 fn quick_inputs(subject: &Subject) -> Vec<Vec<u64>> {
     let mut interpreter = Interpreter::new(Arc::new(subject.program.clone()), subject.entry, subject.word_count);
     interpreter.set_limits(Limits { steps: 50_000, ..Limits::default() });
-    inputs(&subject.cells, 0, RUNS).into_iter().filter(|cells| interpreter.run(cells) != Outcome::OutOfSteps).collect()
+    inputs(parameters(subject), 0, RUNS)
+        .into_iter()
+        .filter(|cells| interpreter.run(cells) != Outcome::OutOfSteps)
+        .collect()
 }
 
 fn native_answers(folder: &Path, subjects: &BTreeMap<String, Subject>, calls: &[(&str, Vec<Vec<u64>>)]) -> Vec<Answer> {
     let arm = |(name, subject): (&String, &Subject)| {
-        let arguments = listed(subject.cells.iter().enumerate().map(|(k, cell)| match cell.scalar.is_float() {
+        let arguments = listed(parameters(subject).iter().enumerate().map(|(k, cell)| match cell.scalar.is_float() {
             true => format!("{}::from_bits(cells[{k}] as _)", type_name(cell.scalar)),
             false => format!("cells[{k}] as _"),
         }));
@@ -170,7 +178,8 @@ fn compare(subject: &Subject, cases: &[(Vec<u64>, Answer)]) -> Result<(), String
     let is_nan = |scalar: Scalar, bits: u64| scalar.is_float() && scalar.number(bits).is_nan();
     for (cells, native) in cases {
         // Rust leaves open which of two NaNs an operation passes on.
-        let is_open = subject.cells.iter().zip(cells).filter(|&(cell, &bits)| is_nan(cell.scalar, bits)).count() > 1;
+        let is_open =
+            parameters(subject).iter().zip(cells).filter(|&(cell, &bits)| is_nan(cell.scalar, bits)).count() > 1;
         let is_same = |(leaf, (&ours, &native)): (&Leaf, (&u64, &u64))| {
             ours == native || is_open && is_nan(leaf.scalar, ours) && is_nan(leaf.scalar, native)
         };
