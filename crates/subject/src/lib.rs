@@ -6,10 +6,12 @@
 mod input;
 mod json;
 mod layout;
+mod universal;
 
 use ir::{Diagnostic, FaultKind, Func, Loc, Program};
 
 pub use layout::*;
+pub use universal::*;
 
 #[derive(Clone, Debug)]
 pub struct Subject {

@@ -1,0 +1,1 @@
+//! Internal to seamline: sets of numbers, and what operations make of them.

@@ -1,0 +1,1 @@
+//! Internal to seamline: bounds on the state of stable linear filters.

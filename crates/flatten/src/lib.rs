@@ -1,0 +1,1 @@
+//! Internal to seamline: a program's memory and calls, turned into numbers.

@@ -1,0 +1,1 @@
+//! Internal to seamline: abstract testing, forward and backward.

@@ -1,0 +1,1 @@
+//! Internal to seamline: relations between the numbers of a program.
