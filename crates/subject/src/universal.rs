@@ -3,7 +3,7 @@
 //! It is ordinary IR, but for calls of [`Primitive`]s. Once it is *flat*, it has no memory: only pure operations on
 //! numbers, `Check`, `Assume`, direct calls and the primitives marked as flat.
 
-use ir::{Diagnostic, FaultId, Func, Loc, ProbeId, Program};
+use ir::{Diagnostic, FaultId, FaultKind, Func, Loc, ProbeId, Program, Type};
 use rustc_hash::FxHashMap;
 
 use crate::Scalar;
@@ -20,6 +20,8 @@ pub struct Universal {
     /// Every check to report, each with a fault of its own, which copies made by inlining share. One that simplifying
     /// has removed from the code cannot fail.
     pub checks: Vec<CheckSite>,
+    /// Kinds that the contract silences. No check of them is reported: a memory access that fails only ends the execution.
+    pub allowed: Vec<FaultKind>,
     /// Where each `sometime` is written.
     pub goals: Vec<Loc>,
     pub watches: Vec<Watch>,
@@ -31,6 +33,9 @@ pub struct Universal {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Primitive {
     /// `() -> number`: any value of its type, anew at each call. Flat.
+    ///
+    /// `() -> pointer` is not flat. An *unknown* pointer may be null or dangling, or point into any memory that the
+    /// outside knows: what `Object`, `Forget` and `Havoc` have touched, and memory of its own.
     Any,
     /// `() -> number`: the input with this index in `inputs`. It is called once in an execution, outside any loop. Flat.
     Input(usize),
@@ -47,6 +52,18 @@ pub enum Primitive {
     Insert,
     /// `(bag, number) -> number`: any of the bag's numbers, or the other one. Flat.
     Pick,
+    /// `(64-bit count) -> pointer`: a new object of so many items of `item` bytes, which may be freed. Its size is below
+    /// 2^63. It holds anything, and a pointer that is loaded from those contents is unknown.
+    Object { item: u64 },
+    /// `(address of a global)`: it holds anything, as a new `Object` does. This comes before any access to it.
+    Forget,
+    /// `(pointer)`: anything may be written to the object that it points into, and to those that the pointers in there
+    /// lead to, constants aside. It never fails.
+    Havoc,
+    /// `(pointer, address of holds, numbers...)`: for each signed 64-bit `index` for which a `ty` at
+    /// `pointer + index * stride` lies in the object, `holds(index, that number, numbers...)` passes its `Assume`s.
+    /// It speaks of what `Object` or `Forget` left there, and it is sound to ignore it. `holds` has no memory.
+    Fact { ty: Type, stride: u64, holds: Func },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,4 +90,18 @@ pub enum Watch {
     Line(Loc),
     /// An outcome that `cover` has marked.
     Mark(ProbeId),
+}
+
+/// Why a program as a whole may not do what its code says, so that nothing can be proved. It reads on from "it".
+pub fn doubt(program: &Program) -> Option<&'static str> {
+    program.functions.values().find_map(|function| {
+        let name = function.name.as_str();
+        if ["fesetround", "fesetenv", "feupdateenv"].contains(&name) {
+            Some("may change how floats are rounded")
+        } else if name.contains("catch_unwind") || name.contains("panic_count::") {
+            Some("may go on after a panic")
+        } else {
+            None
+        }
+    })
 }
