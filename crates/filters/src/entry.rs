@@ -43,7 +43,10 @@ impl Ways {
             let parameters = &filter.function.blocks[merge].parameters;
             for (from, place, passed) in incoming(filter.function, filter.cfg, merge) {
                 let earlier = |&(read_at, value): &(Place, Value)| {
-                    parameters.iter().position(|&other| other == value).map_or((read_at, value), |at| (place, passed[at]))
+                    parameters
+                        .iter()
+                        .position(|&other| other == value)
+                        .map_or((read_at, value), |at| (place, passed[at]))
                 };
                 let next = (from, arguments.iter().map(earlier).collect());
                 if !seen.contains(&next) {

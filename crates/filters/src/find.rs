@@ -39,8 +39,8 @@ pub fn find<'f>(function: &'f Function, cfg: &'f Cfg) -> Vec<Filter<'f>> {
 }
 
 fn examine<'f>(function: &'f Function, cfg: &'f Cfg, head: Block) -> Option<Filter<'f>> {
-    let (definitions, feeds) = (FxHashMap::default(), FxHashMap::default());
-    let mut filter = Filter { function, cfg, head, definitions, feeds, groups: Vec::new(), outputs: Vec::new() };
+    let (definitions, tests, feeds, groups, outputs) = Default::default();
+    let mut filter = Filter { function, cfg, head, definitions, tests, feeds, groups, outputs };
     let parameters = &function.blocks[head].parameters;
     let parameters = &parameters[..parameters.len().min(States::BITS as usize)];
     let numbers = parameters.iter().enumerate().filter(|&(_, &value)| is_number(function.values[value]));
@@ -70,13 +70,20 @@ fn examine<'f>(function: &'f Function, cfg: &'f Cfg, head: Block) -> Option<Filt
             scaled_from[index] |= scaled.get(&argument).unwrap_or(&0);
         }
     }
-    filter.groups = groups(&fed_by, &scaled_from);
+    filter.groups = grouped(&fed_by, &scaled_from);
     if filter.groups.is_empty() {
         return None;
     }
-    let numeric = |group: &Group| indices(group.members).all(|index| is_number(function.values[parameters[index]]));
-    filter.groups.retain(numeric);
-    filter.outputs = outputs(&filter, &blocks);
+    for &block in &blocks {
+        for (index, inst) in function.blocks[block].insts.iter().enumerate() {
+            if let Op::Compare(..) | Op::Unary(..) | Op::Convert(..) | Op::Binary(BinaryOp::And | BinaryOp::Or, ..) =
+                inst.op
+            {
+                filter.tests.insert(inst.results[0], (Place::Inst(block, index), &inst.op));
+            }
+        }
+    }
+    filter.outputs = combinations(&filter, &blocks);
     Some(filter)
 }
 
@@ -154,7 +161,7 @@ impl Definition {
 }
 
 /// The groups that decaying feedback reaches, sources first.
-fn groups(fed_by: &[States], scaled_from: &[States]) -> Vec<Group> {
+fn grouped(fed_by: &[States], scaled_from: &[States]) -> Vec<Group> {
     let reach = closure(fed_by.to_vec());
     let cycle = |index: usize| set(indices(reach[index]).filter(|&other| reach[other] >> index & 1 == 1));
     let cycles: Vec<States> = (0..fed_by.len()).map(cycle).collect();
@@ -180,7 +187,7 @@ fn closure(mut reach: Vec<States>) -> Vec<States> {
     reach
 }
 
-fn outputs(filter: &Filter, blocks: &[Block]) -> Vec<Value> {
+fn combinations(filter: &Filter, blocks: &[Block]) -> Vec<Value> {
     let (mut outputs, mut seen) = (Vec::new(), FxHashSet::default());
     let mut note = |value| {
         if filter.feeds(value).count_ones() > 1 && seen.insert(value) {

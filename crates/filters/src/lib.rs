@@ -9,12 +9,13 @@ mod entry;
 mod find;
 mod first_order;
 mod form;
+mod guard;
 mod linearise;
 mod reach;
 mod response;
 
 use find::{Definition, Group, States};
-use ir::{Block, Cfg, Function, Value};
+use ir::{Block, Cfg, Function, Op, Value};
 use reach::Analysis;
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,8 @@ pub struct Filter<'f> {
     head: Block,
     /// How the values in and just after the loop are linear in their operands, where they may be.
     definitions: FxHashMap<Value, Definition>,
+    /// The operations there that conditions are made of.
+    tests: FxHashMap<Value, (Place, &'f Op)>,
     /// The parameters of the head that each value may be linear in.
     feeds: FxHashMap<Value, States>,
     /// Each comes after those that feed it.
@@ -67,9 +70,10 @@ impl Filter<'_> {
     /// Whether a value keeps its bits for as long as the loop runs.
     fn is_fixed(&self, value: Value) -> bool {
         let dominators = std::iter::successors(Some(self.head), |&block| self.cfg.immediate_dominator(block));
-        dominators.skip(1).map(|block| &self.function.blocks[block]).any(|data| {
-            data.parameters.contains(&value) || data.insts.iter().any(|inst| inst.results.contains(&value))
-        })
+        dominators
+            .skip(1)
+            .map(|block| &self.function.blocks[block])
+            .any(|data| data.parameters.contains(&value) || data.insts.iter().any(|inst| inst.results.contains(&value)))
     }
 
     fn feeds(&self, value: Value) -> States {

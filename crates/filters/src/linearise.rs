@@ -9,11 +9,13 @@ use rustc_hash::FxHashMap;
 use crate::entry::Arguments;
 use crate::find::{Definition, Fork, States};
 use crate::form::{Form, Inputs, Symbol};
-use crate::{Filter, Place, Ranges};
+use crate::{Filter, Place, Ranges, guard};
 
 const MOST_PATHS: usize = 256;
 /// A longer chain of operations is cut, and the rest is an input.
 const MOST_DEPTH: usize = 200;
+/// A constant that replaces a state this near to it counts as an error in the state, and not as a reset.
+const MOST_FLUSHED: f64 = 1e-5;
 /// What the form of one value costs, in the unit of [`Lineariser::work`].
 const WORK_PER_FORM: u64 = 1000;
 
@@ -113,10 +115,6 @@ impl<'a> Lineariser<'a> {
     fn operand(&mut self, place: Place, value: Value) -> Linearised {
         let (filter, (seen, _)) = (self.setting.filter, self.seen(place, value)?);
         let expanded = match filter.definitions.get(&value) {
-            None if self.has_state(value) => {
-                let earlier = self.setting.states & (filter.feeds(value) - 1);
-                Ok(Form::symbol(Symbol::State(earlier.count_ones() as usize)))
-            }
             _ if self.has_state(value) => self.expand(value),
             // A form shows where one input enters twice, but knows nothing of the tests that narrowed the value.
             Some(Definition::Linear(..)) if seen.as_point().is_none() => self.expand(value).and_then(|form| {
@@ -155,11 +153,19 @@ impl<'a> Lineariser<'a> {
         let form = match self.setting.filter.definitions.get(&value).filter(|_| self.depth <= MOST_DEPTH) {
             Some(Definition::Linear(place, op)) => self.operation(*place, op, value),
             Some(Definition::Choice(fork, arms)) => self.choice(*fork, arms),
-            None => Err(Failure::Unknown),
+            None => self.state(value),
         };
         self.depth -= 1;
         self.forms.insert(value, form.clone());
         form
+    }
+
+    fn state(&self, value: Value) -> Linearised {
+        if !self.has_state(value) || self.setting.filter.definitions.contains_key(&value) {
+            return Err(Failure::Unknown);
+        }
+        let earlier = self.setting.states & (self.setting.filter.feeds(value) - 1);
+        Ok(Form::symbol(Symbol::State(earlier.count_ones() as usize)))
     }
 
     fn choice(&mut self, fork: Fork, arms: &[(Place, Value)]) -> Linearised {
@@ -167,8 +173,16 @@ impl<'a> Lineariser<'a> {
             // The result is one of the operands only if neither is a NaN, as having a form shows.
             arms.iter().try_for_each(|&(place, value)| self.operand(place, value).map(drop))?;
         }
-        let (place, value) = arms[self.choose(fork, arms.len())?];
-        self.operand(place, value)
+        let arm = self.choose(fork, arms.len())?;
+        let (place, value) = arms[arm];
+        let chosen = self.operand(place, value)?;
+        for &(_, other) in arms.iter().filter(|_| chosen.terms.is_empty()) {
+            let error = chosen.constant - guard::on_arm(self.setting, fork, arm, place, other);
+            if self.has_state(other) && error.magnitude() <= MOST_FLUSHED {
+                return Ok(self.expand(other)?.plus(&Form::constant(error)));
+            }
+        }
+        Ok(chosen)
     }
 
     fn operation(&mut self, place: Place, op: &Op, result: Value) -> Linearised {

@@ -121,7 +121,8 @@ fn attempt(setting: Setting, ways: &Ways, work: &mut u64) -> Option<Vec<(Value, 
     };
 
     let state = |index: usize| reaches.iter().map(|reach| reach.states[index]).reduce(Interval::hull);
-    let mut found: Vec<_> = parameters.iter().enumerate().filter_map(|(at, &value)| Some((value, state(at)?))).collect();
+    let mut found: Vec<_> =
+        parameters.iter().enumerate().filter_map(|(at, &value)| Some((value, state(at)?))).collect();
     let outputs = filter.outputs.iter().filter(|&&value| filter.feeds(value) & setting.states != 0);
     for &value in outputs.rev().take(MOST_OUTPUTS) {
         found.extend(output(setting, value, &reaches, work).map(|range| (value, range)));

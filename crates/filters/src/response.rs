@@ -20,7 +20,7 @@ use crate::form::{Form, Inputs, Symbol};
 type Matrix = Vec<Vec<f64>>;
 
 /// A sum ends when its terms are this small a share of it.
-const NEGLIGIBLE: f64 = 1e-9;
+const NEGLIGIBLE: f64 = 1e-11;
 /// Entries of a row below this are dropped, which keeps slow subnormals out.
 const TINY: f64 = 1e-200;
 const MOST_TERMS: u64 = 1 << 21;
