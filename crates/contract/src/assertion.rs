@@ -16,6 +16,16 @@ pub struct Assertion {
     clause: Clause,
 }
 
+/// What a program is made for.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    Run,
+    /// Only the subject's own `sometime` is a goal.
+    Proof {
+        is_in_subject: bool,
+    },
+}
+
 pub fn parse_assertions(source: &Source) -> Result<Vec<Assertion>, Diagnostic> {
     let clauses = parse_clauses(&source.text).map_err(|problem| source.diagnostic(problem))?;
     let source = Arc::new(source.clone());
@@ -55,40 +65,44 @@ impl Assertion {
     /// What the user should know of a clause that is never checked.
     pub fn note(&self) -> Option<Diagnostic> {
         match self.clause.statement {
-            Statement::Assert(_) => None,
-            Statement::Sometime(_) => Some(self.source.note(self.clause.span, "`sometime` is not checked yet")),
+            Statement::Assert(_) | Statement::Sometime(_) => None,
             _ => Some(passed_over(&self.source, &self.clause)),
         }
     }
 
-    /// A function that takes a pointer to each of `names`, and fails unless the assertion holds.
-    pub fn lower(&self, scope: &mut dyn Scope, names: &[(String, TypeId)]) -> Result<Function, Diagnostic> {
-        self.lower_with_notes(scope, names).map(|(function, _)| function)
-    }
-
-    /// As `lower`, with all that the user should know: [`Assertion::note`], and the parts that are left undecided.
-    pub fn lower_with_notes(
+    /// A function that takes a pointer to each of `names`, and fails unless the assertion holds. With it comes all that
+    /// the user should know: [`Assertion::note`], and the parts that are left undecided.
+    pub fn lower(
         &self,
         scope: &mut dyn Scope,
         names: &[(String, TypeId)],
+        purpose: Purpose,
     ) -> Result<(Function, Vec<Diagnostic>), Diagnostic> {
-        let mut claims = Vec::new();
+        let (mut claims, mut goal) = (Vec::new(), None);
         if let Some(phrase) = self.phrase() {
             let term = Checker::new(scope, names, None).predicate(phrase, Moment::Body);
             let term = term.map_err(|problem| self.source.diagnostic(problem))?;
             if let Statement::Assert(_) = self.clause.statement {
                 claims = Claim::conjuncts(&self.source, &self.clause, term);
+            } else if let Purpose::Proof { is_in_subject: true } = purpose {
+                goal = Some(Claim::new(&self.source, &self.clause, term));
             }
         }
-        let signature = Signature { parameters: vec![Type::Ptr; names.len()], results: Vec::new() };
-        let mut lowering = Lowering::new(Builder::new("assert", signature), scope.program());
+        let builder =
+            Builder::new("assert", Signature { parameters: vec![Type::Ptr; names.len()], results: Vec::new() });
+        let mut lowering = match purpose {
+            Purpose::Run => Lowering::new(builder, scope.program()),
+            Purpose::Proof { .. } => Lowering::for_proof(builder, scope.program()),
+        };
         lowering.go_to(&self.source.position_at(self.clause.span.start));
         lowering.builder.function.at = lowering.builder.at;
         let pointers = lowering.builder.parameters(lowering.builder.block);
         lowering.variables = pointers.iter().map(|&pointer| Some(Storage::Memory(pointer))).collect();
         claims.iter().for_each(|claim| lowering.check(claim));
+        goal.iter().for_each(|goal| lowering.goal(goal));
         lowering.builder.exit(Exit::Return(Vec::new()));
-        let notes = self.note().into_iter().chain(claims.iter().filter_map(Claim::undecided_note)).collect();
+        let notes =
+            self.note().into_iter().chain(claims.iter().chain(&goal).filter_map(Claim::undecided_note)).collect();
         Ok((lowering.builder.finish(), notes))
     }
 }

@@ -30,6 +30,10 @@ pub struct CheckedContract {
     /// One claim for each conjunct.
     pub ensures: Vec<Claim>,
     pub approximations: Vec<Approximation>,
+    /// Each `sometime`, which is to hold on return.
+    pub goals: Vec<Claim>,
+    /// The clauses on the result that could not be read in full.
+    unchecked: Vec<Claim>,
     /// That of the last `continuous`.
     pub continuous: Option<Tolerance>,
     pub discontinuous: bool,
@@ -85,7 +89,7 @@ impl Contract {
                     let problem = clause.span.error("`assumes` belongs in a `behavior`");
                     return Err(source.diagnostic(problem.help("the inputs of interest are given with `requires`")));
                 }
-                Statement::Assert(_) | Statement::Sometime(_) => {
+                Statement::Assert(_) => {
                     let problem = clause.span.error(format!("`{}` belongs in a function's body", clause.keyword));
                     return Err(source.diagnostic(problem.help("what holds on return is given with `ensures`")));
                 }
@@ -116,7 +120,13 @@ impl Contract {
                 if matches!(entry.clause.statement, Statement::Requires(_)) { Moment::Entry } else { Moment::Old };
             let assumptions = self.assumptions(entry, &mut checker, moment)?;
             match entry.check(&mut checker, parameters, assumptions, &mut checked) {
-                Err(problem) if problem.undecided => checked.notes.push(entry.unchecked(&problem.message)),
+                Err(problem) if problem.undecided => {
+                    checked.notes.push(entry.unchecked(&problem.message));
+                    if let Statement::Approximates { .. } | Statement::Ensures(_) = entry.clause.statement {
+                        let term = Term::condition(Kind::Undecided(problem.message), Vec::new());
+                        checked.unchecked.push(Claim::new(&entry.source, &entry.clause, term));
+                    }
+                }
                 outcome => outcome.map_err(|problem| entry.source.diagnostic(problem))?,
             }
         }
@@ -135,6 +145,18 @@ impl Contract {
             _ => None,
         };
         siblings.filter_map(assumption).collect()
+    }
+}
+
+impl CheckedContract {
+    /// Leaves what a proof decides. A clause that no run checks is then one that may fail.
+    pub fn prepare_for_proof(&mut self) {
+        self.ensures.append(&mut self.unchecked);
+        (self.continuous, self.discontinuous_when) = (None, Vec::new());
+        let references = self.approximations.iter_mut().map(|approximation| &mut approximation.reference);
+        for claim in self.ensures.iter_mut().chain(&mut self.goals).chain(references) {
+            claim.term = crate::lower::read_on_entry(&claim.term);
+        }
     }
 }
 
@@ -186,9 +208,13 @@ impl Entry {
                 }
                 checked.notes.push(source.note(clause.span, format!("`{}` is not checked yet", clause.keyword)));
             }
+            Statement::Sometime(phrase) => {
+                let parts = assumptions.into_iter().chain([checker.predicate(phrase, Moment::Return)?]).collect();
+                checked.goals.push(Claim::new(source, clause, Term::condition(Kind::All, parts)));
+            }
             Statement::Allow(kinds) => checked.allowed.extend(kinds),
             Statement::PassedOver(_) => checked.notes.push(passed_over(source, clause)),
-            Statement::Behavior | Statement::Assumes(_) | Statement::Assert(_) | Statement::Sometime(_) => {}
+            Statement::Behavior | Statement::Assumes(_) | Statement::Assert(_) => {}
         }
         Ok(())
     }
@@ -235,7 +261,7 @@ fn tolerance(checker: &mut Checker, phrase: &Phrase, moment: Moment) -> Result<T
 }
 
 impl Claim {
-    fn new(source: &Source, clause: &Clause, term: Term) -> Claim {
+    pub(crate) fn new(source: &Source, clause: &Clause, term: Term) -> Claim {
         let span = if term.span == Span::default() { clause.span } else { term.span };
         let (position, text) = (source.position_at(span.start), source.excerpt(span));
         Claim { term, position, text, clause: source.excerpt(clause.span) }

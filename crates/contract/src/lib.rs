@@ -14,11 +14,11 @@ mod term;
 
 use ir::{Func, Global, Program, TypeId};
 
-pub use assertion::{Assertion, parse_assertions};
+pub use assertion::{Assertion, Purpose, parse_assertions};
 pub use check::{is_owner, is_unit};
 pub use clauses::{Approximation, CheckedContract, Claim, Contract, Tolerance, check_extent, declared_names};
 pub use integer::{IntRange, Operator};
-pub use lower::{Lowering, Storage};
+pub use lower::{ANY, Fact, GOAL, Lowering, Storage, any_value};
 pub use source::Source;
 pub use term::{Kind, RealFn, Relation, Term, Ty};
 
@@ -32,6 +32,11 @@ pub trait Scope {
     /// The contract of a function that no file defines. Its prototype has the names that the contract uses.
     fn contract_of(&mut self, _undefined: Func) -> Result<Contract, ir::Diagnostic> {
         Ok(Contract::default())
+    }
+
+    /// Whether a global is known to keep its initial value, whatever code runs.
+    fn is_never_written(&mut self, _global: Global) -> bool {
+        false
     }
 
     /// Whether some other annotation in sight declares a name: see [`declared_names`]. What uses it is then undecided.

@@ -173,6 +173,12 @@ impl Term {
         Term { kind, operands, ty, span: Span::default(), unsigned_bits: None, depth, size }
     }
 
+    /// The same term, of what `change` makes of each operand.
+    pub(crate) fn with_operands(&self, change: impl FnMut(&Term) -> Term) -> Term {
+        let term = Term::new(self.kind.clone(), self.operands.iter().map(change).collect(), self.ty);
+        Term { span: self.span, unsigned_bits: self.unsigned_bits, ..term }
+    }
+
     pub(crate) fn at(self, span: Span) -> Term {
         Term { span, ..self }
     }

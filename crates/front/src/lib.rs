@@ -12,9 +12,9 @@ pub use c::{Compiler, compilers};
 pub use cache::cache_folder;
 pub use contract::Source;
 pub use harness::Refusal;
-use ir::Diagnostic;
+use ir::{Diagnostic, Func, Program};
 pub use rust::rust_compilers;
-use subject::Subject;
+use subject::{Subject, Universal};
 
 /// The user's code, compiled and indexed.
 pub struct Project {
@@ -49,6 +49,8 @@ pub struct Options<'a> {
     pub outside_specs: &'a [(String, Source)],
     /// Leaves `passes::simplify` to the caller.
     pub unsimplified: bool,
+    /// Has a universal program watch the function's lines, variables and result.
+    pub listing: bool,
 }
 
 /// What is otherwise taken from the environment's variables.
@@ -122,26 +124,80 @@ impl Project {
 
     /// One of [`Project::functions`], linked, verified and simplified.
     pub fn subject_with(&self, function: &FunctionEntry, options: Options) -> Result<Subject, Refusal> {
-        let build = || {
-            let mut subject = match (function.origin, &self.c) {
-                (Origin::C(definition), Some(c)) => c.subject(definition, options)?,
-                (Origin::C(_), None) => return Err(internal_error("it is of another project")),
-                (Origin::Rust(entry), _) => self.rust.subject(entry, options)?,
-            };
-            ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
-            if options.unsimplified {
-                return Ok(subject);
+        without_panic(|| {
+            let mut subject = self.link(function, options, harness::build)?;
+            if !options.unsimplified {
+                passes::simplify(&mut subject.program, subject.entry);
+                ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
             }
-            passes::simplify(&mut subject.program, subject.entry);
-            ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
             Ok(subject)
-        };
-        // What threads share is only ever set whole, so a panic leaves it fit for the other functions.
-        panic::catch_unwind(AssertUnwindSafe(build)).unwrap_or_else(|payload| {
-            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-            Err(internal_error(message.unwrap_or("no message")))
         })
     }
+
+    /// The program that stands for every call of one of [`Project::functions`]. It is not simplified.
+    pub fn universal(&self, function: &FunctionEntry, options: Options) -> Result<Universal, Refusal> {
+        self.universal_marked(function, options, &mut |_, _| {})
+    }
+
+    /// As [`Project::universal`], with a watch for each probe that `mark` adds to the function as it was linked.
+    pub fn universal_marked(
+        &self,
+        function: &FunctionEntry,
+        options: Options,
+        mark: &mut dyn FnMut(&mut Program, Func),
+    ) -> Result<Universal, Refusal> {
+        let watching = harness::Watching { lines: options.listing, mark };
+        without_panic(|| self.link(function, options, |scope, request| harness::universal(scope, request, watching)))
+    }
+
+    fn link<T: Built>(&self, function: &FunctionEntry, options: Options, build: impl Harness<T>) -> Result<T, Refusal> {
+        let mut built = match (function.origin, &self.c) {
+            (Origin::C(definition), Some(c)) => c.link(definition, options, build)?,
+            (Origin::C(_), None) => return Err(internal_error("it is of another project")),
+            (Origin::Rust(entry), _) => self.rust.link(entry, options, build)?,
+        };
+        ir::verify(built.parts().0).map_err(|reason| internal_error(&reason))?;
+        Ok(built)
+    }
+}
+
+/// Makes something of a function once it is linked.
+trait Harness<T>: FnOnce(&mut dyn contract::Scope, harness::Request) -> Result<T, Refusal> {}
+
+impl<T, F: FnOnce(&mut dyn contract::Scope, harness::Request) -> Result<T, Refusal>> Harness<T> for F {}
+
+trait Built {
+    const IS_PROOF: bool;
+
+    fn parts(&mut self) -> (&mut Program, &mut Vec<Diagnostic>);
+}
+
+impl Built for Subject {
+    const IS_PROOF: bool = false;
+
+    fn parts(&mut self) -> (&mut Program, &mut Vec<Diagnostic>) {
+        (&mut self.program, &mut self.notes)
+    }
+}
+
+impl Built for Universal {
+    const IS_PROOF: bool = true;
+
+    fn parts(&mut self) -> (&mut Program, &mut Vec<Diagnostic>) {
+        (&mut self.program, &mut self.notes)
+    }
+}
+
+fn purpose(is_proof: bool, is_in_subject: bool) -> contract::Purpose {
+    if is_proof { contract::Purpose::Proof { is_in_subject } } else { contract::Purpose::Run }
+}
+
+/// What threads share is only ever set whole, so a panic leaves it fit for the other functions.
+fn without_panic<T>(build: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    panic::catch_unwind(AssertUnwindSafe(build)).unwrap_or_else(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        Err(internal_error(message.unwrap_or("no message")))
+    })
 }
 
 /// The clauses that were given for one undefined function.

@@ -1,6 +1,7 @@
 //! Internal to seamline: the entry point that feeds a function and checks its contract.
 //!
 //! `plan` decides what each input is made of, `bounds` what its numbers can be, and `entry` writes the code.
+//! `universal` makes the program for proofs of the same parts.
 
 mod bounds;
 mod calls;
@@ -9,6 +10,7 @@ mod layout;
 mod outside;
 mod path;
 mod plan;
+mod universal;
 mod usage;
 
 use contract::{Binding, CheckedContract, Contract, Scope};
@@ -16,6 +18,7 @@ use ir::{Diagnostic, Func, TypeId};
 use subject::Subject;
 
 use bounds::Bounds;
+pub use universal::{Watching, universal};
 
 pub struct Request<'a> {
     pub name: &'a str,
@@ -39,23 +42,11 @@ pub enum Refusal {
 
 /// Makes a subject of a function, and takes the program out of the scope for it.
 pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal> {
-    let function = &scope.program().functions[request.function];
-    let at = function.at;
-    let mut prototype = match &function.prototype {
-        _ if !function.is_defined() => return Err(Refusal::Skipped("has no body".into())),
-        Some(prototype) => prototype.clone(),
-        None => return Err(Refusal::Skipped("has parameters that the debug information does not describe".into())),
-    };
-    for (k, parameter) in prototype.parameters.iter_mut().enumerate().filter(|(_, p)| p.name.is_empty()) {
-        parameter.name = format!("arg{}", k + 1);
+    let at = scope.program().functions[request.function].at;
+    let Described { prototype, contract, declared_extents } = Described::new(scope, &request)?;
+    if let Some((claim, reason)) = contract.requires.iter().find_map(|claim| Some((claim, claim.term.undecided()?))) {
+        return Err(Refusal::Skipped(format!("requires `{}`, which {reason}", claim.text)));
     }
-    let names: Vec<(String, TypeId)> = prototype.parameters.iter().map(|p| (p.name.clone(), p.ty)).collect();
-    let contract = request.contract.check(scope, &names, prototype.result).map_err(Refusal::Invalid)?;
-    let declared_extent = |parameter: &ir::Parameter| match parameter.declared_extent.as_ref()? {
-        ir::Extent::Fixed(count) => Some(contract::Term::int((*count).into())),
-        ir::Extent::Expression(text) => contract::check_extent(text, scope, &names),
-    };
-    let declared_extents: Vec<_> = prototype.parameters.iter().map(declared_extent).collect();
     let program = scope.program();
     let mut bounds = bounds_of(&contract, program, request.name)?;
     let mut plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds)?;
@@ -92,6 +83,35 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
     Ok(subject)
 }
 
+/// A function as its prototype and its contract describe it.
+struct Described {
+    prototype: ir::Prototype,
+    contract: CheckedContract,
+    declared_extents: Vec<Option<contract::Term>>,
+}
+
+impl Described {
+    fn new(scope: &mut dyn Scope, request: &Request) -> Result<Described, Refusal> {
+        let function = &scope.program().functions[request.function];
+        let mut prototype = match &function.prototype {
+            _ if !function.is_defined() => return Err(Refusal::Skipped("has no body".into())),
+            Some(prototype) => prototype.clone(),
+            None => return Err(Refusal::Skipped("has parameters that the debug information does not describe".into())),
+        };
+        for (k, parameter) in prototype.parameters.iter_mut().enumerate().filter(|(_, p)| p.name.is_empty()) {
+            parameter.name = format!("arg{}", k + 1);
+        }
+        let names: Vec<(String, TypeId)> = prototype.parameters.iter().map(|p| (p.name.clone(), p.ty)).collect();
+        let contract = request.contract.check(scope, &names, prototype.result).map_err(Refusal::Invalid)?;
+        let declared_extent = |parameter: &ir::Parameter| match parameter.declared_extent.as_ref()? {
+            ir::Extent::Fixed(count) => Some(contract::Term::int((*count).into())),
+            ir::Extent::Expression(text) => contract::check_extent(text, scope, &names),
+        };
+        let declared_extents: Vec<_> = prototype.parameters.iter().map(declared_extent).collect();
+        Ok(Described { prototype, contract, declared_extents })
+    }
+}
+
 /// Those that a contract can name, and those of other files that nothing in reach sets. That leaves out a function's
 /// own statics, which no other code prepares.
 fn initial_globals(scope: &mut dyn Scope, plan: &plan::Plan) -> Vec<String> {
@@ -105,11 +125,9 @@ fn initial_globals(scope: &mut dyn Scope, plan: &plan::Plan) -> Vec<String> {
 }
 
 fn bounds_of(contract: &CheckedContract, program: &ir::Program, name: &str) -> Result<Bounds, Refusal> {
-    if let Some((claim, reason)) = contract.requires.iter().find_map(|claim| Some((claim, claim.term.undecided()?))) {
-        return Err(Refusal::Skipped(format!("requires `{}`, which {reason}", claim.text)));
-    }
-    Bounds::new(contract.requires.iter().map(|claim| &claim.term), &program.types).map_err(|index| {
-        let claim = &contract.requires[index];
+    let decided: Vec<_> = contract.requires.iter().filter(|claim| claim.term.undecided().is_none()).collect();
+    Bounds::new(decided.iter().map(|claim| &claim.term), &program.types).map_err(|index| {
+        let claim = decided[index];
         let help = format!("`{}` cannot hold, given the parameters' types and the other conditions", claim.text);
         let message = format!("no input of `{name}` satisfies `requires`");
         Refusal::Invalid(Diagnostic::new(message).at(claim.position.clone()).help(help))

@@ -89,6 +89,14 @@ impl Linker<'_> {
         written.map(|()| global)
     }
 
+    /// Whether a global is private to its module, which only reads it.
+    pub fn is_never_written(&self, global: Global) -> bool {
+        let mut keys = self.globals.imported.iter().filter(|&(_, &other)| other == global);
+        keys.next().is_some_and(|(&(module, index), _)| {
+            self.library.module(module).is_ok_and(|module| module.only_reads(&module.items[index]))
+        })
+    }
+
     pub(crate) fn supplied(&mut self, name: &str, size: u64) -> Global {
         *self.globals.supplied.entry(name.into()).or_insert_with(|| self.program.globals.push(zeroed(name, size)))
     }

@@ -14,6 +14,7 @@ mod outside;
 mod parse;
 mod rust_name;
 mod syntax;
+mod unwritten;
 
 pub use linker::{Library, Linker};
 pub use module::{Definition, Module};

@@ -105,7 +105,7 @@ impl Lowering<'_> {
     }
 
     /// Room for an object, and for pieces that reach past its end.
-    fn temporary(&mut self, ty: TypeId, pieces: &[(u64, Type)]) -> Value {
+    pub fn temporary(&mut self, ty: TypeId, pieces: &[(u64, Type)]) -> Value {
         let ends = pieces.iter().map(|&(offset, ty)| offset + self.program.target.size_of(ty));
         let size = ends.fold(self.size_of(ty), u64::max);
         self.builder.slot(SlotData { size, variable: None })

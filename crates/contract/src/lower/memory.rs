@@ -17,7 +17,8 @@ impl Lowering<'_> {
             }
             (Kind::OnEntry, Some(inner)) if self.on_entry.iter().all(|(other, _)| other != inner) => {
                 let outer = self.undecided.take();
-                let value = self.guarded(|this| this.value(inner));
+                let value =
+                    self.guarded(|this| if this.is_proof { this.value_or(inner, 0) } else { this.value(inner) });
                 if let Some(undecided) = std::mem::replace(&mut self.undecided, outer) {
                     self.reject_in(undecided);
                 }
@@ -189,7 +190,14 @@ impl Lowering<'_> {
             let ok = self.is_inside(address, bytes);
             self.require(ok);
         }
-        self.builder.load(ty, address)
+        // A proof reports each access that has a position, and this one cannot fail.
+        let at = self.builder.at;
+        if self.is_proof && self.guards_reads {
+            self.builder.at = ir::Loc::UNKNOWN;
+        }
+        let value = self.builder.load(ty, address);
+        self.builder.at = at;
+        value
     }
 
     /// Loads a bit-field that starts `shift` bits into a byte, touching no byte that it does not reach into.

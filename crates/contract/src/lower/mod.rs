@@ -1,11 +1,14 @@
 //! Turns terms into synthetic IR.
 //!
 //! A term may turn out to have no value: it divides by zero, say, or needs more than 128 bits. Control then goes to an
-//! "undecided" block, where a precondition rejects the input and any other clause lets it pass.
+//! "undecided" block, where a precondition rejects the input and any other clause lets it pass. For a proof it may have
+//! any value: see `proof`.
 
 mod call;
+mod facts;
 mod memory;
 mod number;
+mod proof;
 mod rust;
 
 use ir::{
@@ -13,7 +16,10 @@ use ir::{
 };
 
 use crate::{Approximation, Claim, IntRange, Kind, Relation, Term, Ty};
+pub use facts::Fact;
 use number::{Width, type_of};
+pub(crate) use proof::read_on_entry;
+pub use proof::{ANY, GOAL, any_value};
 
 /// A quantifier over more values than this is undecided, so that it cannot be mistaken for a hang.
 const MAX_ITERATIONS: i128 = 1 << 20;
@@ -42,6 +48,7 @@ pub struct Lowering<'a> {
     undecided: Option<Block>,
     /// Whether a read outside its object is undecided, and not a fault.
     guards_reads: bool,
+    is_proof: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -58,6 +65,7 @@ impl<'a> Lowering<'a> {
             on_entry: Vec::new(),
             undecided: None,
             guards_reads: false,
+            is_proof: false,
         }
     }
 
@@ -72,6 +80,9 @@ impl<'a> Lowering<'a> {
     /// Rejects the input unless the claim is known to hold.
     pub fn assume(&mut self, claim: &Claim) {
         self.go_to(&claim.position);
+        if self.is_proof {
+            return self.suppose(&claim.term);
+        }
         let holds = self.guarded(|this| this.value_or(&claim.term, 0));
         self.builder.effect(Op::Assume(holds));
     }
@@ -79,6 +90,10 @@ impl<'a> Lowering<'a> {
     /// Fails if the claim is known not to hold.
     pub fn check(&mut self, claim: &Claim) {
         self.go_to(&claim.position);
+        if self.is_proof {
+            let fault = self.program.add_fault(FaultKind::Contract, claim.failure());
+            return self.demand(&claim.term, |ok| Op::Check { ok, fault });
+        }
         let ok = self.value_or(&claim.term, 1);
         self.fail_unless(ok, claim);
     }
@@ -96,7 +111,8 @@ impl<'a> Lowering<'a> {
             let done = this.builder.add_block(&[Type::BOOL]);
             if !guard.operands.is_empty() {
                 let applies = this.value(guard);
-                this.require(applies);
+                let is_exempt = this.builder.not(applies);
+                this.leave_if(is_exempt, true, done);
             }
             let (result, reference) = (this.value(result), this.value(&claim.term));
             let absolute = tolerance.absolute.as_ref().map(|term| this.value(term));
@@ -143,7 +159,7 @@ impl<'a> Lowering<'a> {
         self.guarded(|this| this.value_or(&term, i64::MAX as u128))
     }
 
-    fn guarded(&mut self, emit: impl FnOnce(&mut Self) -> Value) -> Value {
+    fn guarded<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.guards_reads, true);
         let value = emit(self);
         self.guards_reads = outer;
@@ -158,7 +174,7 @@ impl<'a> Lowering<'a> {
         let join = self.builder.add_block(&[ty]);
         self.builder.jump(join, &[value]);
         self.builder.block = undecided;
-        let fallback = self.builder.value(Op::Const(bits), ty);
+        let fallback = if self.is_proof { self.any(ty) } else { self.builder.value(Op::Const(bits), ty) };
         self.builder.jump(join, &[fallback]);
         self.enter(join)
     }
@@ -204,6 +220,7 @@ impl<'a> Lowering<'a> {
             Kind::All | Kind::Any => self.short_circuit(operands, term.kind == Kind::All),
             Kind::Compare(relation) => self.compare(*relation, &operands[0], &operands[1]),
             Kind::Conditional => self.conditional(term),
+            Kind::Quantifier { .. } if self.is_proof => self.decided(term),
             Kind::Quantifier { universal, variable } => self.quantifier(*universal, *variable, operands),
             Kind::Arithmetic(_) | Kind::Abs | Kind::Convert | Kind::Wrap | Kind::RoundToFloat | Kind::Math { .. } => {
                 self.number(term)

@@ -117,7 +117,7 @@ impl Annotation {
 
 /// False for a clause that is passed over, such as `loop invariant`.
 pub(super) fn is_checked(assertion: &Assertion) -> bool {
-    assertion.note().is_none() || !assertion.free_names().is_empty()
+    assertion.note().is_none()
 }
 
 /// What an assertion needs of a name.

@@ -8,19 +8,18 @@ use contract::{Contract, Scope};
 use harness::Refusal;
 use ir::{Extent, Func, SourceType};
 use llvm::{Library, Module};
-use subject::Subject;
 
 use super::attach::Mention;
 use super::scope::Linking;
 use super::{DefinitionId, Sources, annotation, flags, prelude};
-use crate::Options;
+use crate::{Built, Harness, Options};
 
 impl Sources {
-    pub fn subject(&self, id: DefinitionId, options: Options) -> Result<Subject, Refusal> {
+    pub fn link<T: Built>(&self, id: DefinitionId, options: Options, build: impl Harness<T>) -> Result<T, Refusal> {
         let Options { specs, given, earlier, earlier_calls, .. } = options;
         let modules = Modules { sources: self, home: id.unit, probes: RefCell::default() };
         let mut linking = Linking::new(&modules);
-        linking.outside_specs = options.outside_specs;
+        (linking.outside_specs, linking.is_proof) = (options.outside_specs, T::IS_PROOF);
         let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;
         let prototype = linking.program().functions[function].prototype.clone();
         let parameters: Vec<_> = prototype.iter().flat_map(|p| &p.parameters).map(|p| p.name.as_str()).collect();
@@ -41,14 +40,15 @@ impl Sources {
             earlier,
             earlier_calls,
         };
-        let built = harness::build(&mut linking, request);
+        let built = build(&mut linking, request);
         linking.refusal()?;
-        let mut subject = built?;
-        subject.notes.extend(linking.notes);
-        for file in subject.program.sources.files.values_mut().filter(|file| file.text.is_none()) {
+        let mut built = built?;
+        let (program, notes) = built.parts();
+        notes.extend(linking.notes);
+        for file in program.sources.files.values_mut().filter(|file| file.text.is_none()) {
             file.path = self.tools.files.canonical(&file.path);
         }
-        Ok(subject)
+        Ok(built)
     }
 
     /// Each parameter takes the first extent that the definition or a prototype gives it.

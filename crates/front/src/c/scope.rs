@@ -24,6 +24,7 @@ pub(super) struct Linking<'a> {
     refusal: Option<Refusal>,
     pub notes: Vec<Diagnostic>,
     pub outside_specs: &'a [(String, contract::Source)],
+    pub is_proof: bool,
 }
 
 impl<'a> Linking<'a> {
@@ -32,6 +33,7 @@ impl<'a> Linking<'a> {
         Linking {
             sources,
             outside_specs: &[],
+            is_proof: false,
             modules,
             linker,
             units,
@@ -170,7 +172,8 @@ impl<'a> Linking<'a> {
             };
             names.push((name, ty));
         }
-        let (function, notes) = assertion.lower_with_notes(self, &names)?;
+        let purpose = crate::purpose(self.is_proof, is_subject);
+        let (function, notes) = assertion.lower(self, &names, purpose)?;
         notes.into_iter().filter(|_| is_subject).for_each(|note| self.note(note));
         Ok(function)
     }
@@ -248,6 +251,10 @@ impl Scope for Linking<'_> {
     fn is_declared_in_acsl(&mut self, name: &str) -> bool {
         let mut files = self.units.iter().flat_map(|&unit| &self.sources.units[unit].files);
         files.any(|file| file.acsl_names().iter().any(|declared| declared == name))
+    }
+
+    fn is_never_written(&mut self, global: ir::Global) -> bool {
+        self.linker.is_never_written(global)
     }
 
     fn type_named(&mut self, name: &str) -> Option<TypeId> {

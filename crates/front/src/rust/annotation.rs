@@ -99,5 +99,5 @@ impl Annotation {
 
 /// False for a clause that is passed over, such as `loop invariant`.
 pub(super) fn is_checked(assertion: &Assertion) -> bool {
-    assertion.note().is_none() || !assertion.free_names().is_empty()
+    assertion.note().is_none()
 }

@@ -4,7 +4,6 @@ use contract::{Binding, Contract, Scope, Source};
 use harness::Refusal;
 use ir::{Diagnostic, EntityRef, Func, Function, GlobalData, Program, SourceType, Type, TypeId};
 use llvm::{Definition, Linker};
-use subject::Subject;
 
 use super::annotation::{Annotation, Place};
 use super::build::{Build, Entry};
@@ -13,10 +12,11 @@ use super::foreign;
 use super::resolve::{Meaning, Site};
 use super::rewrite::{self, CONSTANT_PREFIX, MARKER_PREFIX, Purpose};
 use super::unit::Role;
-use crate::Options;
+use crate::{Built, Harness, Options};
 
 struct Linking<'a> {
     outside_specs: &'a [(String, contract::Source)],
+    is_proof: bool,
     build: &'a Build,
     linker: Linker<'a>,
     /// Where names are looked up.
@@ -29,7 +29,12 @@ struct Linking<'a> {
     notes: Vec<Diagnostic>,
 }
 
-pub(super) fn subject(build: &Build, entry: &Entry, options: Options) -> Result<Subject, Refusal> {
+pub(super) fn link<T: Built>(
+    build: &Build,
+    entry: &Entry,
+    options: Options,
+    harness: impl Harness<T>,
+) -> Result<T, Refusal> {
     let Options { specs, given, earlier, earlier_calls, .. } = options;
     let unlinked = |reason: String| Refusal::Skipped(format!("cannot be linked: {reason}"));
     let (unit, number) = entry.code.clone().map_err(Refusal::Skipped)?;
@@ -48,6 +53,7 @@ pub(super) fn subject(build: &Build, entry: &Entry, options: Options) -> Result<
         linker,
         site,
         outside_specs: options.outside_specs,
+        is_proof: T::IS_PROOF,
         home: site,
         visited: 0,
         refusal: None,
@@ -56,13 +62,14 @@ pub(super) fn subject(build: &Build, entry: &Entry, options: Options) -> Result<
     linking.define_assertions();
     linking.refusal.take().map_or(Ok(()), Err)?;
     let request = harness::Request { name: &entry.name, function, contract: &contract, given, earlier, earlier_calls };
-    let built = harness::build(&mut linking, request);
-    let mut subject = linking.refusal.map_or(built, Err)?;
-    subject.notes.extend(linking.notes);
-    for file in subject.program.sources.files.values_mut().filter(|file| file.text.is_none()) {
+    let built = harness(&mut linking, request);
+    let mut built = linking.refusal.map_or(built, Err)?;
+    let (program, notes) = built.parts();
+    notes.extend(linking.notes);
+    for file in program.sources.files.values_mut().filter(|file| file.text.is_none()) {
         file.path = build.canonical(&file.path);
     }
-    Ok(subject)
+    Ok(built)
 }
 
 fn contract_sources(file: &Text, function: usize) -> impl Iterator<Item = Source> {
@@ -145,7 +152,8 @@ impl<'a> Linking<'a> {
             Some(types) => {
                 let names: Vec<_> = rewrite::passed_names(&assertion).into_iter().zip(types).collect();
                 let outer = std::mem::replace(&mut self.site, site);
-                let lowered = assertion.lower_with_notes(self, &names);
+                let purpose = crate::purpose(self.is_proof, self.is_home(site));
+                let lowered = assertion.lower(self, &names, purpose);
                 self.site = outer;
                 lowered
             }
@@ -239,6 +247,10 @@ impl Scope for Linking<'_> {
             self.refusal.get_or_insert(Refusal::Skipped(format!("has a contract that cannot be linked: {reason}")));
             None
         })
+    }
+
+    fn is_never_written(&mut self, global: ir::Global) -> bool {
+        self.linker.is_never_written(global)
     }
 
     fn type_named(&mut self, name: &str) -> Option<TypeId> {

@@ -27,12 +27,11 @@ use std::path::{Path, PathBuf};
 
 use harness::Refusal;
 use ir::Diagnostic;
-use subject::Subject;
 pub(crate) use toolchain::chosen_rustc;
 pub use toolchain::rust_compilers;
 
 use crate::cache::Cache;
-use crate::{Environment, FunctionEntry, Options, Origin, Request};
+use crate::{Built, Environment, FunctionEntry, Harness, Options, Origin, Request};
 use build::Build;
 use flags::{Flags, Kinds};
 use instances::Instance;
@@ -124,9 +123,9 @@ impl Sources {
         self.builds.push(build);
     }
 
-    pub fn subject(&self, id: EntryId, options: Options) -> Result<Subject, Refusal> {
+    pub fn link<T: Built>(&self, id: EntryId, options: Options, harness: impl Harness<T>) -> Result<T, Refusal> {
         let build = &self.builds[id.build];
-        link::subject(build, &build.entries[id.entry], options)
+        link::link(build, &build.entries[id.entry], options, harness)
     }
 }
 

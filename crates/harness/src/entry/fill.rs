@@ -1,7 +1,9 @@
 //! Builds the arguments from the cells.
 
+use std::collections::BTreeSet;
+
 use contract::Storage;
-use ir::{BinaryOp, MemoryOp, Op, Order, SlotData, Type, Value};
+use ir::{BinaryOp, Builder, MemoryOp, Op, Order, Predicate, SlotData, Type, Value};
 use subject::Scalar;
 
 use super::{Index, Writer};
@@ -38,27 +40,13 @@ impl Writer<'_> {
     /// A cell, in the type that it is stored with.
     pub(super) fn number(&mut self, number: &Number, cell: Index) -> Value {
         let value = self.input(cell, number.scalar.ty());
-        self.assume_valid(number, value);
-        self.builder().resize(value, number.storage, matches!(number.scalar, Scalar::Int { signed: true, .. }))
+        self.stored(number, value)
     }
 
-    fn assume_valid(&mut self, number: &Number, value: Value) {
-        let (b, ty) = (self.builder(), number.scalar.ty());
-        for invalid in &number.invalid {
-            let (low, span) = (b.int(ty, invalid.low), b.int(ty, invalid.high - invalid.low));
-            let distance = b.binary(BinaryOp::Sub, value, low);
-            let is_outside = b.compare(Order::Unsigned.gt(), distance, span);
-            b.effect(Op::Assume(is_outside));
-        }
-        if number.kind == NumberKind::Symbol {
-            let mut is_named = b.int(Type::BOOL, 0);
-            for &(_, variant) in &number.variants {
-                let variant = b.int(ty, variant);
-                let is_variant = b.compare(Order::Unsigned.eq(), value, variant);
-                is_named = b.binary(BinaryOp::Or, is_named, is_variant);
-            }
-            b.effect(Op::Assume(is_named));
-        }
+    /// A number that is taken to be valid, in the type that it is stored with.
+    pub(super) fn stored(&mut self, number: &Number, value: Value) -> Value {
+        assume_valid(self.builder(), number, value);
+        self.builder().resize(value, number.storage, matches!(number.scalar, Scalar::Int { signed: true, .. }))
     }
 
     pub(super) fn wide(&mut self, signed: bool, cell: Index) -> Value {
@@ -133,12 +121,16 @@ impl Writer<'_> {
                 return this.builder().effect(Op::Assume(never));
             }
             this.fill(fields, address, cell);
-            if let (Some((offset, ty)), Some(tag)) = (variants.layout.tag, variant.tag) {
-                let b = this.builder();
-                let (place, tag) = (b.offset(address, offset as i64), b.int(ty, tag as i128));
-                b.store(place, tag);
-            }
+            this.store_tag(variants, variant, address);
         });
+    }
+
+    pub(super) fn store_tag(&mut self, variants: &Variants, variant: &ir::Variant, address: Value) {
+        if let (Some((offset, ty)), Some(tag)) = (variants.layout.tag, variant.tag) {
+            let b = self.builder();
+            let (place, tag) = (b.offset(address, offset as i64), b.int(ty, tag as i128));
+            b.store(place, tag);
+        }
     }
 
     fn referent(&mut self, items: &Items, cell: Index) -> Value {
@@ -193,7 +185,7 @@ impl Writer<'_> {
     }
 
     /// Stores a bit-field that starts `shift` bits into a byte, and leaves its neighbours as they are.
-    fn store_bits(&mut self, address: Value, shift: u8, value: Value) {
+    pub(super) fn store_bits(&mut self, address: Value, shift: u8, value: Value) {
         let b = self.builder();
         let (ty, shift) = (b.type_of(value), u32::from(shift));
         let wide = b.resize(value, Type::I64, false);
@@ -208,5 +200,40 @@ impl Writer<'_> {
             let byte = b.binary(BinaryOp::Or, kept, part);
             b.store(place, byte);
         }
+    }
+}
+
+pub(super) fn assume_valid(b: &mut Builder, number: &Number, value: Value) {
+    let ty = number.scalar.ty();
+    let assume = |b: &mut Builder, predicate: Predicate, value: Value, limit: i128| {
+        let limit = b.int(ty, limit);
+        let holds = b.compare(predicate, value, limit);
+        b.effect(Op::Assume(holds));
+    };
+    for invalid in &number.invalid {
+        if invalid.high as u128 == ty.mask() {
+            assume(b, Order::Unsigned.lt(), value, invalid.low);
+        } else {
+            let low = b.int(ty, invalid.low);
+            let distance = b.binary(BinaryOp::Sub, value, low);
+            assume(b, Order::Unsigned.gt(), distance, invalid.high - invalid.low);
+        }
+    }
+    if number.kind != NumberKind::Symbol {
+        return;
+    }
+    let values = number.variants.iter().map(|&(_, variant)| ty.signed(variant as u128 & ty.mask()));
+    let values: BTreeSet<i128> = values.collect();
+    let (Some(&least), Some(&greatest)) = (values.first(), values.last()) else { return };
+    assume(b, Order::Signed.ge(), value, least);
+    assume(b, Order::Signed.le(), value, greatest);
+    if greatest - least >= values.len() as i128 {
+        let mut is_named = b.int(Type::BOOL, 0);
+        for variant in values {
+            let variant = b.int(ty, variant);
+            let is_variant = b.compare(Order::Unsigned.eq(), value, variant);
+            is_named = b.binary(BinaryOp::Or, is_named, is_variant);
+        }
+        b.effect(Op::Assume(is_named));
     }
 }

@@ -4,6 +4,7 @@ mod fill;
 mod general;
 mod report;
 mod sequence;
+mod universal;
 
 use contract::{CheckedContract, Kind, Lowering, Storage, Term};
 use ir::{BinaryOp, Builder, Edge, Exit, Func, Loc, Op, Order, Phase, Program, Prototype, Signature, Type, Value};
@@ -14,6 +15,7 @@ use crate::layout::Layout;
 use crate::path::{Path, Root};
 use crate::plan::{Items, Length, Node, Object, Plan, Variants};
 use crate::{Refusal, Request};
+pub use universal::write_universal;
 
 pub struct Entry {
     pub function: Func,

@@ -1,9 +1,7 @@
 //! Bodies for the functions that no file defines.
 
 use contract::{CheckedContract, Kind, Lowering, Scope, Storage, Term};
-use ir::{
-    Block, Diagnostic, Exit, External, Func, Op, Passing, Program, Prototype, SlotData, SourceType, Type, TypeId, Value,
-};
+use ir::{Block, Diagnostic, Exit, External, Func, Op, Passing, Program, Prototype, SourceType, Type, TypeId, Value};
 
 use super::form::Form;
 use super::survey::Survey;
@@ -60,7 +58,7 @@ impl World<'_> {
         self.count_contact(&mut builder);
         let bounds = bounds_of(contract, &prototype, program, &name)?;
         let mut body = Body { lowering: Lowering::new(builder, program), prototype: &prototype, external, bounds };
-        body.receive_arguments();
+        receive_arguments(&mut body.lowering, &prototype);
         // What cannot be decided would reject every run.
         let is_decided = |claim: &&contract::Claim| claim.term.undecided().is_none();
         contract.requires.iter().filter(is_decided).for_each(|claim| body.lowering.assume(claim));
@@ -111,29 +109,6 @@ pub(super) struct Body<'a> {
 }
 
 impl Body<'_> {
-    fn receive_arguments(&mut self) {
-        let values = self.lowering.builder.parameters(Block::ENTRY).to_vec();
-        let mut values = values.into_iter().skip(usize::from(self.prototype.result_passing == Passing::Indirect));
-        for parameter in &self.prototype.parameters {
-            let scalar = self.lowering.program.types[parameter.ty].scalar();
-            let storage = match (&parameter.passing, scalar) {
-                (Passing::Indirect, _) => values.next().map(Storage::Memory),
-                (Passing::Direct(pieces), Some(ty)) if pieces.len() == 1 => {
-                    values.next().map(|value| Storage::Value(self.lowering.builder.resize(value, ty, false)))
-                }
-                (Passing::Direct(pieces), _) => {
-                    let (object, b) = (self.temporary(parameter.ty, pieces), &mut self.lowering.builder);
-                    for (&(offset, _), value) in pieces.iter().zip(&mut values) {
-                        let address = b.offset(object, offset as i64);
-                        b.store(address, value);
-                    }
-                    Some(Storage::Memory(object))
-                }
-            };
-            self.lowering.variables.push(storage);
-        }
-    }
-
     /// The values to return. With no form, nobody looks at them.
     fn make_result(&mut self, world: &mut World, function: &str, form: Option<Form>) -> Vec<Value> {
         let types = self.lowering.builder.function.signature.results.clone();
@@ -142,7 +117,7 @@ impl Body<'_> {
         let cell = world.list(self.lowering.program, &format!("{function}()"), &form).take(&mut self.lowering.builder);
         let (object, pieces) = match &self.prototype.result_passing {
             Passing::Indirect => (self.lowering.builder.parameters(Block::ENTRY)[0], &[][..]),
-            Passing::Direct(pieces) => (self.temporary(self.prototype.result, pieces), &pieces[..]),
+            Passing::Direct(pieces) => (self.lowering.temporary(self.prototype.result, pieces), &pieces[..]),
         };
         self.lowering.result = Some(Storage::Memory(object));
         let b = &mut self.lowering.builder;
@@ -162,11 +137,27 @@ impl Body<'_> {
         }
         form
     }
+}
 
-    /// Room for an object, and for pieces that reach past its end.
-    fn temporary(&mut self, ty: TypeId, pieces: &[(u64, Type)]) -> Value {
-        let ends = pieces.iter().map(|&(offset, ty)| offset + self.lowering.program.target.size_of(ty));
-        let size = ends.fold(self.lowering.size_of(ty), u64::max);
-        self.lowering.builder.slot(SlotData { size, variable: None })
+pub(super) fn receive_arguments(lowering: &mut Lowering, prototype: &Prototype) {
+    let values = lowering.builder.parameters(Block::ENTRY).to_vec();
+    let mut values = values.into_iter().skip(usize::from(prototype.result_passing == Passing::Indirect));
+    for parameter in &prototype.parameters {
+        let scalar = lowering.program.types[parameter.ty].scalar();
+        let storage = match (&parameter.passing, scalar) {
+            (Passing::Indirect, _) => values.next().map(Storage::Memory),
+            (Passing::Direct(pieces), Some(ty)) if pieces.len() == 1 => {
+                values.next().map(|value| Storage::Value(lowering.builder.resize(value, ty, false)))
+            }
+            (Passing::Direct(pieces), _) => {
+                let (object, b) = (lowering.temporary(parameter.ty, pieces), &mut lowering.builder);
+                for (&(offset, _), value) in pieces.iter().zip(&mut values) {
+                    let address = b.offset(object, offset as i64);
+                    b.store(address, value);
+                }
+                Some(Storage::Memory(object))
+            }
+        };
+        lowering.variables.push(storage);
     }
 }

@@ -8,6 +8,7 @@ mod globals;
 mod pointers;
 mod reads;
 mod survey;
+mod universal;
 mod waits;
 
 use contract::{Claim, Scope};
@@ -19,7 +20,8 @@ use subject::{Length, Shape, Subject};
 
 use crate::{Refusal, Request};
 use form::Form;
-use survey::Survey;
+pub use survey::Survey;
+pub use universal::connect_universal;
 
 /// How many items a list has for each call of the subject. A run that needs more goes round again.
 const ITEMS_PER_CALL: usize = 32;
@@ -170,7 +172,7 @@ fn new_body(function: &Function) -> Builder {
     builder
 }
 
-fn call(callee: Func, at: Loc) -> Inst {
+pub fn call(callee: Func, at: Loc) -> Inst {
     Inst { results: Vec::new(), op: Op::Call { callee, arguments: Vec::new() }, at, synthetic: true }
 }
 

@@ -46,6 +46,9 @@ pub struct Plan {
     /// The globals that may be read and are no inputs, each with whether it may be written.
     pub initial_globals: Vec<(ir::Global, bool)>,
     pub invented_nulls: Vec<String>,
+    /// The pointers that `requires` says are null.
+    pub nulls: Vec<Path>,
+    pub is_rust: bool,
     pub guesses: Vec<Guess>,
     pub notes: Vec<Diagnostic>,
 }
@@ -111,6 +114,7 @@ pub fn plan(
     planner.depth = 1;
     planner.outputs();
     planner.find_output_only();
+    (planner.plan.nulls, planner.plan.is_rust) = (planner.statements.nulls.clone(), planner.is_rust);
     planner.plan.has_globals = planner.usage.has_globals;
     let initial = planner.usage.read_globals.iter().filter(|global| !planner.statements.globals.contains(global));
     planner.plan.initial_globals = initial.map(|it| (*it, planner.usage.written_globals.contains(it))).collect();
@@ -455,6 +459,11 @@ fn number(ty: &SourceType, place: &Term, is_rust: bool) -> Option<Number> {
     };
     let has_values = kind != NumberKind::Symbol || !variants.is_empty();
     has_values.then_some(Number { scalar, storage: ty.scalar()?, shift, variants, kind, invalid })
+}
+
+/// The number that a whole variable of this type is, if it is one.
+pub fn whole_number(ty: &SourceType) -> Option<Number> {
+    number(ty, &Term::int(0), false)
 }
 
 fn describe(ty: &SourceType) -> String {

@@ -100,6 +100,8 @@ pub struct Target {
     pub writable: bool,
     /// The first of its cells, or of those of its first instance.
     pub first_cell: usize,
+    /// Whether an object of the same type leads to it, as in a list.
+    pub is_link: bool,
 }
 
 impl Items {

@@ -46,7 +46,8 @@ impl<'a> Planner<'a> {
             Some(extent) => extent,
             None => self.guessed_extent(spot, siblings, ty),
         };
-        let target = Target { allocation: self.allocation(spot), writable, first_cell: self.next_cell };
+        let is_link = self.pointees.contains(&pointee);
+        let target = Target { allocation: self.allocation(spot), writable, first_cell: self.next_cell, is_link };
         self.next_cell += usize::from(extent.term.is_none());
         let is_single = extent.term.as_ref().and_then(Term::constant) == Some(1);
         if let Some((statement, clause)) = extent.guess.clone() {
@@ -103,7 +104,8 @@ impl<'a> Planner<'a> {
 
     /// Not null, so that a fault on following the pointer is known to rest on this guess.
     fn empty_object(&mut self, spot: &Spot, clause: String) -> Node {
-        let target = Target { allocation: self.allocation(spot), writable: false, first_cell: self.next_cell };
+        let target =
+            Target { allocation: self.allocation(spot), writable: false, first_cell: self.next_cell, is_link: false };
         self.guess(spot, format!("nothing is read through `{}`", spot.name), clause, target.allocation);
         Node::Pointer(Items { item: Box::new(Node::Nothing), size: 0, capacity: 0, count: Count::Full }, target)
     }

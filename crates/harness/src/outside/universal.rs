@@ -1,0 +1,134 @@
+//! The outside world for a proof: it may give anything that its contracts allow.
+
+use contract::{CheckedContract, Lowering, Scope, Storage};
+use ir::{
+    Block, Exit, External, Func, Loc, Op, Order, OutsideRead, Passing, Program, ReadPlace, SourceType, Type, TypeId,
+};
+use subject::Primitive;
+
+use super::functions::{receive_arguments, with_contracts};
+use super::survey::Survey;
+use super::{new_body, pointers};
+use crate::Refusal;
+use crate::universal::{Parts, listed};
+
+/// Gives bodies to the undefined functions and the volatile reads that the entry reaches.
+pub fn connect_universal(scope: &mut dyn Scope, entry: Func, parts: &mut Parts) -> Result<(), Refusal> {
+    let externals = with_contracts(scope, entry)?;
+    let program = scope.program();
+    let survey = Survey::new(program, entry, &[]);
+    pointers::check_buffers(program, &survey, entry);
+    let mut names = Vec::new();
+    for (external, mut contract) in externals {
+        let function = &program.functions[external.function];
+        let name = function.name.clone();
+        // Those with a body stand for an instruction.
+        if !function.is_defined() {
+            names.push(name.clone());
+        }
+        if !contract.requires.is_empty() || !contract.ensures.is_empty() {
+            parts.assume(format!("the contract of `{name}` holds, its `requires` included"));
+        }
+        if external.is_variadic {
+            parts.assume(format!("`{name}` writes nothing through its variable arguments"));
+        }
+        contract.prepare_for_proof();
+        define_function(program, &external, &contract, parts);
+    }
+    if !names.is_empty() {
+        parts.assume(format!(
+            "a call of {} reaches code that has no error, calls nothing here, and changes only what its arguments lead to",
+            listed(&names).replace(" and ", " or ")
+        ));
+    }
+    for read in program.outside.reads.clone().iter().filter(|read| survey.functions[read.function]) {
+        define_read(program, read);
+    }
+    Ok(())
+}
+
+fn define_function(program: &mut Program, external: &External, contract: &CheckedContract, parts: &mut Parts) {
+    let function = &program.functions[external.function];
+    let Some(prototype) = function.prototype.clone() else { return };
+    let (results, mut lowering) =
+        (function.signature.results.clone(), Lowering::for_proof(new_body(function), program));
+    receive_arguments(&mut lowering, &prototype);
+    contract.requires.iter().for_each(|claim| lowering.assume(claim));
+    lowering.builder.at = Loc::UNKNOWN;
+    contract.ensures.iter().for_each(|claim| lowering.prepare(&claim.term));
+
+    let types = &lowering.program.types;
+    let is_only_read = |(parameter, storage): (&ir::Parameter, &Option<Storage>)| match (&types[parameter.ty], storage)
+    {
+        (&SourceType::Pointer { pointee, to_const: true }, &Some(Storage::Value(pointer))) => {
+            has_only_numbers(types, pointee).then_some(pointer)
+        }
+        _ => None,
+    };
+    let only_read: Vec<_> = prototype.parameters.iter().zip(&lowering.variables).filter_map(is_only_read).collect();
+    let arguments = lowering.builder.parameters(Block::ENTRY).to_vec();
+    for &argument in arguments.iter().filter(|argument| !only_read.contains(argument)) {
+        if lowering.builder.type_of(argument) == Type::Ptr {
+            parts.call(lowering.program, &mut lowering.builder, Primitive::Havoc, vec![argument], &[]);
+        }
+    }
+    let values: Vec<_> = results.iter().map(|&ty| lowering.any(ty)).collect();
+    let b = &mut lowering.builder;
+    if let (Some((low, high)), &[value]) = (external.range, &values[..])
+        && b.type_of(value).is_int()
+    {
+        // These give more on some systems than the 31 bits that a search tries.
+        let is_open = high >= i16::MAX.into();
+        for (predicate, limit) in [(Order::Signed.ge(), low), (Order::Signed.le(), high)] {
+            if !is_open || limit == low && b.function.name.contains("rand") {
+                let limit = b.int(b.type_of(value), limit);
+                let is_within = b.compare(predicate, value, limit);
+                b.effect(Op::Assume(is_within));
+            }
+        }
+    }
+    if external.never_returns {
+        let never = b.int(Type::BOOL, 0);
+        b.effect(Op::Assume(never));
+    }
+    if !contract.ensures.is_empty() && lowering.program.types[prototype.result] != SourceType::Void {
+        let destination = (prototype.result_passing == Passing::Indirect).then(|| arguments[0]);
+        lowering.result = Some(lowering.receive(&prototype, &values, destination));
+    }
+    contract.ensures.iter().for_each(|claim| lowering.assume(claim));
+    lowering.builder.exit(Exit::Return(values));
+    program.functions[external.function] = lowering.builder.finish();
+}
+
+fn has_only_numbers(types: &ir::SourceTypes, ty: TypeId) -> bool {
+    match &types[ty] {
+        SourceType::Array { element, .. } => has_only_numbers(types, *element),
+        SourceType::Struct { fields, .. } | SourceType::Union { fields, .. } => {
+            fields.iter().all(|field| has_only_numbers(types, field.ty))
+        }
+        other => other.scalar().is_some_and(|ty| ty != Type::Ptr),
+    }
+}
+
+fn define_read(program: &mut Program, read: &OutsideRead) {
+    let function = &program.functions[read.function];
+    let (mut b, ty) = (new_body(function), function.signature.results[0]);
+    (b.at, b.function.at) = (function.at, function.at);
+    if let ReadPlace::Global(_) | ReadPlace::Pointer(_) = read.place {
+        let (address, memory, done) = (b.parameters(Block::ENTRY)[0], b.add_block(&[]), b.add_block(&[]));
+        if let ReadPlace::Pointer(_) = read.place {
+            let is_device = b.is_device_address(address, program.target);
+            b.branch(is_device, done, memory);
+        } else {
+            b.jump(memory, &[]);
+        }
+        // The load checks the address.
+        b.block = memory;
+        b.load(ty, address);
+        b.jump(done, &[]);
+        b.block = done;
+    }
+    let value = b.value(contract::any_value(program, ty), ty);
+    b.exit(Exit::Return(vec![value]));
+    program.functions[read.function] = b.finish();
+}

@@ -1,0 +1,75 @@
+//! What the globals hold on entry.
+
+use contract::Scope;
+use ir::{Block, Builder, Exit, Func, Global, Loc, Op, Program, Signature, Type};
+use subject::{NamedInput, Primitive};
+
+use super::{Parts, listed};
+use crate::outside::{Survey, call};
+use crate::path::Root;
+use crate::plan::{Node, Plan, whole_number};
+
+impl Parts {
+    /// Lets each global that other code may have changed hold anything. A sequence starts with the initial values.
+    pub(super) fn forget_globals(
+        &mut self,
+        scope: &mut dyn Scope,
+        entry: Func,
+        survey: &Survey,
+        plan: &Plan,
+        is_sequence: bool,
+    ) {
+        let globals = scope.program().globals.iter().filter(|&(id, data)| survey.globals[id] && !data.constant);
+        let globals: Vec<Global> = globals.map(|(id, _)| id).collect();
+        let mut b = Builder::new("globals", Signature::default());
+        b.synthetic = true;
+        let (mut changing, mut initial) = (Vec::new(), Vec::new());
+        for global in globals {
+            let input = plan.inputs.iter().find(|input| input.root == Root::Global(global));
+            if input.is_none() && scope.is_never_written(global) {
+                continue;
+            }
+            let program = scope.program();
+            let name = program.globals[global].name.clone();
+            changing.extend(program.globals[global].variable.is_some().then(|| name.clone()));
+            match input {
+                Some(input) if matches!(input.node, Node::Number(_)) => {}
+                None if is_sequence && !program.outside.globals.contains(&global) => initial.push(name),
+                _ => self.forget(program, &mut b, global),
+            }
+        }
+        b.exit(Exit::Return(Vec::new()));
+        let functions = &mut scope.program().functions;
+        let start = functions.push(b.finish());
+        functions[entry].blocks[Block::ENTRY].insts.insert(0, call(start, Loc::UNKNOWN));
+
+        if !initial.is_empty() {
+            self.assume(format!("nothing but this function has changed {}", listed(&initial)));
+        }
+        if is_sequence {
+            self.assume("nothing changes what carries over between one call and the next".into());
+        }
+        let objects = listed(&self.objects);
+        if self.objects.len() > 1 {
+            self.assume(format!("{objects} do not overlap"));
+        }
+        if !self.objects.is_empty() && !changing.is_empty() {
+            self.assume(format!("{objects} cannot point into {}", listed(&changing)));
+        }
+    }
+
+    fn forget(&mut self, program: &mut Program, b: &mut Builder, global: Global) {
+        let (address, data) = (b.value(Op::GlobalAddress(global), Type::Ptr), &program.globals[global]);
+        let named = data.variable.as_ref().and_then(|variable| {
+            let number = whole_number(&program.types[variable.ty])?;
+            (program.target.size_of(number.storage) == data.size).then(|| (variable.name.clone(), number))
+        });
+        let Some((name, number)) = named else {
+            self.call(program, b, Primitive::Forget, vec![address], &[]);
+            return;
+        };
+        let value = self.input(program, b, NamedInput { name, scalar: number.scalar, cell: None });
+        let value = b.resize(value, number.storage, false);
+        b.store(address, value);
+    }
+}
