@@ -57,6 +57,9 @@ impl Congruence {
 }
 
 fn gcd(a: i128, b: i128) -> i128 {
+    if a == 1 {
+        return 1;
+    }
     let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
     while b > 1 {
         (a, b) = (b, a % b);

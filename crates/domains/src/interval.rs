@@ -183,3 +183,6 @@ impl Div for Interval {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,8 +9,8 @@ mod monotone;
 pub mod order;
 
 pub use domain::{Domain, Empty, Range, low_bits};
-pub(crate) use integer::inverse;
 pub use integer::{Exact, keep_exact, overflows};
+pub(crate) use integer::{complement, inverse, keep_by_overflow, product_bits, sum};
 
 use ir::{BinaryOp, Conversion, Order, Predicate, Type, UnaryOp};
 use order::{Scale, any_relation, converse, relation_of};

@@ -269,3 +269,6 @@ impl fmt::Debug for Value {
         f.write_str(if self.may_be_nan() { " NaN }" } else { " }" })
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests;

@@ -1,6 +1,6 @@
 //! Propagators for integer arithmetic, which wraps.
 
-use super::domain::{Domain, Empty, low_bits};
+use super::domain::{Domain, Empty, Range, low_bits};
 use super::monotone::{self, Cuts};
 use super::{Narrowed, evaluate, int_type, operand, scale};
 use ir::{BinaryOp, Op, Order, OverflowOp};
@@ -11,7 +11,7 @@ pub(super) fn add(result: &mut Domain, a: &mut Domain, b: &mut Domain) -> Narrow
     b.keep(&sum(result, &complement(a), 1))
 }
 
-fn sum(a: &Domain, b: &Domain, carry: u128) -> Domain {
+pub(crate) fn sum(a: &Domain, b: &Domain, carry: u128) -> Domain {
     let mut sums = Domain::empty(a.width());
     for (x, y) in a.pieces().iter().flat_map(|x| b.pieces().iter().map(move |y| (x, y))) {
         sums.add_wrapping(x.0.wrapping_add(y.0).wrapping_add(carry), (x.1 - x.0).saturating_add(y.1 - y.0));
@@ -24,7 +24,7 @@ fn sum(a: &Domain, b: &Domain, carry: u128) -> Domain {
     sums.with_bits(known & !least, known & least)
 }
 
-pub(super) fn complement(a: &Domain) -> Domain {
+pub(crate) fn complement(a: &Domain) -> Domain {
     a.map(a.width(), |(low, high)| (a.mask() - high, a.mask() - low)).with_bits(a.ones, a.zeros)
 }
 
@@ -33,10 +33,8 @@ fn negation(a: &Domain) -> Domain {
 }
 
 pub(super) fn multiply(result: &mut Domain, a: &mut Domain, b: &mut Domain, same: bool) -> Narrowed {
-    let known_low = |domain: &Domain| (domain.zeros | domain.ones).trailing_ones();
-    let (low, product) = (low_bits(known_low(a).min(known_low(b))), a.ones.wrapping_mul(b.ones));
-    let zeros = low_bits((a.zeros.trailing_ones() + b.zeros.trailing_ones()).min(128));
-    result.keep_bits(zeros | (low & !product), low & product)?;
+    let (zeros, ones) = product_bits(a, b);
+    result.keep_bits(zeros, ones)?;
     let undo = |factor: &Domain, other: &mut Domain| {
         let Some(factor) = factor.value().filter(|&factor| factor != 0) else { return Ok(()) };
         let twos = factor.trailing_zeros();
@@ -51,6 +49,17 @@ pub(super) fn multiply(result: &mut Domain, a: &mut Domain, b: &mut Domain, same
         Some(exact) => keep_exact(exact, result, a, b, same),
         None => Ok(()),
     }
+}
+
+/// The low bits of a product that are known to be zeros, and those known to be ones.
+pub(crate) fn product_bits(a: &Domain, b: &Domain) -> (u128, u128) {
+    let (low, product) = (low_bits(known_low(a).min(known_low(b))), a.ones.wrapping_mul(b.ones));
+    let zeros = low_bits((a.zeros.trailing_ones() + b.zeros.trailing_ones()).min(128));
+    (zeros | (low & !product), low & product)
+}
+
+fn known_low(domain: &Domain) -> u32 {
+    (domain.zeros | domain.ones).trailing_ones()
 }
 
 /// Modulo 2^128, by Newton's method, which doubles the correct bits in each step.
@@ -148,6 +157,40 @@ pub fn keep_exact(exact: Exact, result: &mut Domain, a: &mut Domain, b: &mut Dom
         _ if same => monotone::unary(Cuts::Integer, to, result, a, |x| saturated(x, x)),
         _ => monotone::binary(Cuts::Integer, to, result, (a, b), saturated),
     }
+}
+
+/// Keeps the operands for which the operation may overflow, or those for which it may not.
+pub(crate) fn keep_by_overflow(exact: Exact, overflows: bool, a: &mut Domain, b: &mut Domain, same: bool) -> Narrowed {
+    // Results are counted from one below the least number, and stop at one above the greatest. That takes one bit more.
+    let (ty, wide) = (int_type(a), a.width() + 1);
+    let Some((least, greatest)) = exact.limits(a).filter(|_| wide < 127) else { return Ok(()) };
+    let number = |bits: u128| if exact.order == Order::Signed { ty.signed(bits) } else { bits as i128 };
+    let clamped = |x: u128, y: u128| {
+        let result = match exact.op {
+            BinaryOp::Add => number(x) + number(y),
+            BinaryOp::Sub => number(x) - number(y),
+            _ => number(x).saturating_mul(number(y)),
+        };
+        (result.clamp(least - 1, greatest + 1) - (least - 1)) as u128
+    };
+    let top = (greatest - least + 2) as u128;
+    let (mut kept_a, mut kept_b) = (Domain::empty(a.width()), Domain::empty(a.width()));
+    let targets: &[Range] = if overflows { &[(0, 0), (top, top)] } else { &[(1, top - 1)] };
+    for &(low, high) in targets {
+        let (mut result, mut x, mut y) = (Domain::range(wide, low, high), *a, *b);
+        let to = scale(Order::Unsigned, &result);
+        let narrowed = match same {
+            true if exact.op == BinaryOp::Mul => {
+                monotone::unary(Cuts::Integer, to, &mut result, &mut x, |x| clamped(x, x))
+            }
+            _ => monotone::binary(Cuts::Integer, to, &mut result, (&mut x, &mut y), clamped),
+        };
+        if narrowed.is_ok() {
+            (kept_a, kept_b) = (kept_a.join(&x), kept_b.join(&y));
+        }
+    }
+    *a = a.meet(&kept_a)?;
+    b.keep(&kept_b)
 }
 
 pub fn overflows(exact: Exact, result: &mut Domain, a: &Domain, b: &Domain) -> Narrowed {

@@ -79,7 +79,9 @@ impl Scale {
     }
 
     pub fn may_be_nan(self, domain: &Domain) -> bool {
-        self.order == Order::Float && self.nans().pieces().iter().any(|&nans| domain.hull_within(nans).is_some())
+        let (infinity, sign) = (self.infinity(), self.sign());
+        let has_nan = |&(low, high): &Range| high > sign + infinity || high > infinity && low < sign;
+        self.order == Order::Float && domain.pieces().iter().any(has_nan)
     }
 
     fn ranks(self, (low, high): Range) -> Range {

@@ -88,7 +88,7 @@ impl Value {
     }
 
     /// Ranges of patterns in which the order of patterns is that of the numbers, or its reverse. Some may be empty.
-    fn zones(&self) -> [Range; 4] {
+    pub(crate) fn zones(&self) -> [Range; 4] {
         let (sign, mask) = (self.domain.sign(), self.ty.mask());
         if !self.ty.is_float() {
             return [(0, sign - 1), (sign, mask), (1, 0), (1, 0)];
