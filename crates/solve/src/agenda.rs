@@ -1,10 +1,10 @@
 //! Runs woken constraints through the rules and the propagators until nothing is left to do.
 
-use crate::domain::Domain;
 use crate::propagate::{Folded, Site};
 use crate::rules::{Action, Matched, RULES, RuleKind, head_of};
 use crate::store::{Fact, Step};
 use crate::{Conflict, Node, Solver, Term};
+use domains::patterns::Domain;
 use ir::Type;
 
 /// The most work of one run. What is then left undone costs strength, not soundness.

@@ -1,9 +1,9 @@
 //! Labelling: the search for a model by trying values and halving domains, with restarts.
 
-use crate::domain::Domain;
-use crate::order::Scale;
 use crate::solver::Assumption;
 use crate::{Answer, Array, ArrayNode, Model, Node, Solver, Term};
+use domains::patterns::Domain;
+use domains::patterns::order::Scale;
 use ir::{Order, Type};
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};

@@ -1,14 +1,10 @@
 //! Internal to seamline: constraint rules and propagation, and SMT-LIB over a pipe.
 
 mod agenda;
-mod domain;
 mod label;
 mod model;
-mod order;
 mod propagate;
 mod rules;
-#[cfg(test)]
-mod samples;
 pub mod smt;
 mod solver;
 mod store;

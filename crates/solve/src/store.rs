@@ -3,10 +3,10 @@
 //! An entered term is the constraint `t = op(operands)`. It is indexed by its operands' classes, and wakes when one of
 //! them, or its own, changes.
 
-use crate::domain::Domain;
-use crate::order::{EQUAL, GREATER, LESS, Relation, Scale, UNORDERED, any_relation, converse};
 use crate::rules::RULES;
 use crate::{Array, Conflict, Node, Solver, Term};
+use domains::patterns::Domain;
+use domains::patterns::order::{EQUAL, GREATER, LESS, Relation, Scale, UNORDERED, any_relation, converse};
 use ir::{BinaryOp, Order, Type};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

@@ -1,10 +1,10 @@
 //! No propagator may remove a solution. Each runs on domains built around sample values, all of whose tuples are tried.
 
-use super::{Exact, Site, keep_exact};
-use crate::domain::Domain;
+use super::Site;
 use crate::model::compute;
-use crate::samples::{Random, binary_ops, predicate, random, sample};
 use crate::{Node, Terms};
+use domains::patterns::{Domain, Exact, keep_exact};
+use domains::samples::{Random, binary_ops, predicate, random, sample};
 use ir::{Conversion, MathFn, OverflowOp, Type, UnaryOp};
 use rand::Rng;
 use rand::seq::IndexedRandom;

@@ -1,9 +1,9 @@
 //! Congruence, and identities of integers and choices.
 
 use super::Matched;
-use crate::propagate::{Exact, keep_exact};
 use crate::store::commutes;
 use crate::{Conflict, Node, Solver, Term};
+use domains::patterns::{Exact, keep_exact};
 use ir::{BinaryOp, Conversion};
 
 /// Unifies a term with what a rule found it to be, if anything.

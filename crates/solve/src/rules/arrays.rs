@@ -2,10 +2,10 @@
 
 use super::Matched;
 use super::arithmetic::becomes;
-use crate::domain::Domain;
 use crate::model::table_entry;
-use crate::order::{GREATER, LESS};
 use crate::{Array, ArrayNode, Node, Solver, Term};
+use domains::patterns::Domain;
+use domains::patterns::order::{GREATER, LESS};
 use ir::{Order, Type};
 
 /// The most entries of a table that one firing looks at.

@@ -1,11 +1,13 @@
 //! The rules of the signed, unsigned and float orders.
 
 use super::Matched;
-use crate::domain::Domain;
-use crate::order::{EQUAL, GREATER, LESS, Relation, Scale, UNORDERED, any_relation, converse, relation_of, when};
-use crate::propagate::Exact;
 use crate::store::{Fact, Step};
 use crate::{Conflict, Node, Solver, Term};
+use domains::patterns::Domain;
+use domains::patterns::Exact;
+use domains::patterns::order::{
+    EQUAL, GREATER, LESS, Relation, Scale, UNORDERED, any_relation, converse, relation_of, when,
+};
 use ir::{BinaryOp, Conversion, Order, Predicate, Type};
 
 /// Transitivity adds no constraint to a class that has this many, since a closure grows with the square.

@@ -1,9 +1,9 @@
 //! Random small formulas against enumeration. After each assumption, all that the store says must be true in every model
 //! that is left, and each rule of the table must have had its share in that.
 
-use crate::order::{EQUAL, GREATER, LESS, UNORDERED, relation_of};
-use crate::samples::{Random, binary_ops, predicate, random, sample};
 use crate::{Answer, Array, ArrayNode, Model, Node, RULES, Solver, Term};
+use domains::patterns::order::{EQUAL, GREATER, LESS, UNORDERED, relation_of};
+use domains::samples::{Random, binary_ops, predicate, random, sample};
 use ir::{BinaryOp, Conversion, Order, OverflowOp, Type, UnaryOp};
 use rand::Rng;
 use rand::seq::IndexedRandom;
