@@ -1,0 +1,300 @@
+//! The paper's loop of refinement: a costlier domain is tried only while checks are open.
+
+mod answer;
+
+use filters::Place as Use;
+use ir::{FaultId, Value};
+use relations::{Octagons, Polyhedra, Relational};
+
+use crate::findings::{Event, Findings, Invariant, Point};
+use crate::forward::{Detail, Restriction, Setting, analyse};
+use crate::meter::Spent;
+use crate::program::Program;
+use crate::testing::{Inputs, Tester, shrink};
+use crate::{Domain, Proof, Request, Set};
+pub(crate) use answer::nothing_known;
+
+const PARTITIONED: Setting = Setting { width: 32, unrolling: 66, fuel: 400_000, ..Setting::PLAIN };
+const LIGHTLY_PARTITIONED: Setting = Setting { width: 8, unrolling: 22, fuel: 30_000, ..Setting::PLAIN };
+const RELATED_AND_PARTITIONED: Setting = Setting { width: 6, unrolling: 2, fuel: 400_000, ..Setting::PLAIN };
+/// One filter may feed another.
+const ROUNDS_OF_FILTERS: usize = 4;
+/// What a rung may cost before the search has had its turn.
+const QUICK_WORK: u64 = 250_000;
+
+/// The work that a stage may take: a fixed part, and a part for each value and block.
+type Allowance = (u64, u64);
+const FIRST_RUNG: Allowance = (100_000_000, 20_000);
+const LATER_RUNG: Allowance = (3_000_000, 3_000);
+const NECESSARY: Allowance = (1_000_000, 1_000);
+const TRACING: Allowance = (300_000, 100);
+const SHAVING: Allowance = (150_000, 0);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rung {
+    Intervals,
+    Filters,
+    Partitions,
+    Octagons,
+    Polyhedra,
+    PartitionedOctagons,
+    PartitionedPolyhedra,
+}
+
+const RUNGS: [(Rung, Domain); 7] = [
+    (Rung::Intervals, Domain::Intervals),
+    (Rung::Filters, Domain::Filters),
+    (Rung::Partitions, Domain::Partitions),
+    (Rung::Octagons, Domain::Octagons),
+    (Rung::Polyhedra, Domain::Polyhedra),
+    (Rung::PartitionedOctagons, Domain::Combined),
+    (Rung::PartitionedPolyhedra, Domain::Combined),
+];
+
+pub(crate) struct Ladder<'a> {
+    program: &'a Program<'a>,
+    request: &'a Request,
+    /// What filters have shown to be true of all executions.
+    facts: Restriction,
+    /// The meet of all rungs so far.
+    known: Option<Findings>,
+    /// Of the latest rung.
+    invariant: Option<Invariant>,
+    checks: Vec<Check>,
+    allowed: Option<Inputs>,
+    necessary: Option<Inputs>,
+    /// What executions that meet the specification do.
+    specified: Option<Findings>,
+    /// Boxes inside `necessary` that are doomed.
+    doomed: Vec<Inputs>,
+    domains: Vec<Domain>,
+}
+
+struct Check {
+    fault: FaultId,
+    /// With none, it cannot fail.
+    suspects: Option<Inputs>,
+    /// The rung that settled it, unless backward analysis did.
+    settled_by: Option<Domain>,
+    is_violated: bool,
+}
+
+impl Check {
+    fn is_open(&self) -> bool {
+        self.suspects.is_some() && !self.is_violated
+    }
+}
+
+impl<'a> Ladder<'a> {
+    pub fn new(program: &'a Program<'a>, request: &'a Request) -> Ladder<'a> {
+        let graph = program.entry();
+        let all: Option<Inputs> =
+            Some(graph.nodes[..graph.inputs.len()].iter().map(|node| Set::top(node.ty)).collect());
+        let check = |fault| Check { fault, suspects: all.clone(), settled_by: None, is_violated: false };
+        Ladder {
+            program,
+            request,
+            facts: Restriction::default(),
+            known: None,
+            invariant: None,
+            checks: program.universal.checks.iter().map(|site| check(site.fault)).collect(),
+            allowed: all.clone(),
+            necessary: all,
+            specified: None,
+            doomed: Vec::new(),
+            domains: Vec::new(),
+        }
+    }
+
+    pub fn climb(mut self, mut search: impl FnMut(&Proof) -> Vec<usize>) -> Proof {
+        let is_wanted = |&(rung, domain): &(Rung, Domain)| match self.request.domain {
+            Some(Domain::Combined) if rung == Rung::Filters => true,
+            Some(only) => domain == only,
+            None => !self.request.reachability_only || matches!(rung, Rung::Intervals | Rung::Partitions),
+        };
+        let mut rungs: Vec<(Rung, Domain)> = RUNGS.into_iter().filter(is_wanted).collect();
+        self.allow(FIRST_RUNG, 1.0);
+        if self.try_rung(rungs.remove(0)).is_err() {
+            return self.answer();
+        }
+        if self.request.reachability_only {
+            self.allow(LATER_RUNG, 1.0);
+            rungs.into_iter().for_each(|rung| _ = self.try_rung(rung));
+            return self.answer();
+        }
+        self.specify(Setting::PLAIN);
+
+        // The cheap ones among the rungs go before the search, and the others after it.
+        let mut quick = 0;
+        while quick < rungs.len() && self.has_open() {
+            self.allow((QUICK_WORK, 0), 0.25);
+            if self.try_rung(rungs[quick]).is_err() {
+                break;
+            }
+            quick += 1;
+        }
+        self.trace_failures(Setting::PLAIN, 0);
+        if self.checks.iter().any(Check::is_open) && !self.program.meter.is_interrupted() {
+            let violated = self.program.meter.off_the_clock(|| search(&self.answer()));
+            self.checks.iter_mut().enumerate().for_each(|(index, check)| check.is_violated = violated.contains(&index));
+        }
+        for &rung in &rungs[quick..] {
+            if self.has_open() {
+                self.allow(LATER_RUNG, 0.6);
+                _ = self.try_rung(rung);
+            }
+        }
+        let is_free = matches!(self.request.domain, None | Some(Domain::Partitions | Domain::Combined));
+        let setting = if is_free { LIGHTLY_PARTITIONED } else { Setting::PLAIN };
+        self.trace_failures(setting, 2);
+        if self.checks.iter().any(|check| check.suspects.is_some()) || !self.program.universal.goals.is_empty() {
+            self.find_doomed(setting);
+            self.specify(setting);
+        }
+        self.answer()
+    }
+
+    fn allow(&self, (fixed, each): Allowance, share: f64) {
+        self.program.meter.allow(fixed + each * self.program.size(), share);
+    }
+
+    fn may_escape(&self) -> bool {
+        self.known.as_ref().is_none_or(|known| known.may(Event::Escape))
+    }
+
+    fn has_open(&self) -> bool {
+        self.may_escape() || self.checks.iter().any(Check::is_open)
+    }
+
+    fn try_rung(&mut self, (rung, domain): (Rung, Domain)) -> Result<(), Spent> {
+        let findings = match rung {
+            Rung::Intervals => self.analyse::<Octagons>(None, Setting::PLAIN)?,
+            Rung::Filters => return self.try_filters(),
+            Rung::Partitions if self.request.reachability_only => {
+                self.analyse::<Octagons>(None, LIGHTLY_PARTITIONED)?
+            }
+            Rung::Partitions => self.analyse::<Octagons>(None, PARTITIONED)?,
+            Rung::Octagons => self.analyse(Some(Octagons::unconstrained()), Setting::PLAIN)?,
+            Rung::Polyhedra => self.analyse(Some(Polyhedra::unconstrained()), Setting::PLAIN)?,
+            Rung::PartitionedOctagons => self.analyse(Some(Octagons::unconstrained()), RELATED_AND_PARTITIONED)?,
+            Rung::PartitionedPolyhedra => self.analyse(Some(Polyhedra::unconstrained()), RELATED_AND_PARTITIONED)?,
+        };
+        self.learn(domain, findings);
+        Ok(())
+    }
+
+    fn analyse<R: Relational>(&self, relations: Option<R>, setting: Setting) -> Result<Findings, Spent> {
+        let detail = if self.request.reachability_only { Detail::None } else { setting.detail };
+        analyse(self.program, relations, Setting { detail, ..setting }, &self.facts)
+    }
+
+    /// Each round bounds filters from an invariant that does not rest on those bounds.
+    fn try_filters(&mut self) -> Result<(), Spent> {
+        let graph = self.program.entry();
+        let filters = filters::find(graph.function, &graph.cfg);
+        if filters.is_empty() && self.known.is_some() {
+            return Ok(());
+        }
+        for round in 0..=ROUNDS_OF_FILTERS {
+            let setting = Setting { detail: Detail::Instructions, ..Setting::PLAIN };
+            let findings = analyse::<Octagons>(self.program, None, setting, &self.facts)?;
+            self.learn(Domain::Filters, findings);
+            let Some(invariant) = self.invariant.as_ref().filter(|_| self.has_open() && round < ROUNDS_OF_FILTERS)
+            else {
+                break;
+            };
+            let range = |at: Use, value: Value| {
+                let (block, point) = match at {
+                    Use::Inst(block, index) => (block, Point::Inst(index)),
+                    Use::Edge(block, index) => (block, Point::Edge(index)),
+                };
+                graph.meter.charge(20);
+                let place = graph.cfg.is_reachable(block).then(|| graph.order.places[block])?;
+                Some(invariant.at(place, point)?.of(graph, value))
+            };
+            let before = self.facts.values.clone();
+            for filter in &filters {
+                graph.meter.check()?;
+                graph.meter.charge(5_000);
+                filter.bound(&range).into_iter().for_each(|(value, set)| self.facts.limit(graph.key(value), set));
+            }
+            if self.facts.values == before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes in a finished analysis of all executions.
+    fn learn(&mut self, domain: Domain, mut findings: Findings) {
+        let graph = self.program.entry();
+        let invariant = Invariant::take(graph, &mut findings);
+        let is_complete = !findings.may(Event::Escape) || !self.may_escape();
+        let known = self.known.get_or_insert_with(|| findings.clone());
+        known.meet(&findings);
+        if !self.domains.contains(&domain) {
+            self.domains.push(domain);
+        }
+        if is_complete {
+            for check in self.checks.iter_mut().filter(|check| check.suspects.is_some()) {
+                let failure = Event::Failure(check.fault);
+                if !known.may(failure) {
+                    check.suspects = None;
+                } else if !self.request.reachability_only {
+                    shrink(&mut check.suspects, invariant.inputs_of(graph, failure));
+                }
+                check.settled_by = check.suspects.is_none().then_some(domain);
+            }
+            if let Some(inputs) = invariant.inputs_of(graph, Event::Start) {
+                shrink(&mut self.allowed, Some(inputs));
+            }
+        }
+        if !self.tester(Setting::PLAIN).may_meet(self.known.as_ref().unwrap_or(&findings)) {
+            self.necessary = None;
+        }
+        self.invariant = Some(invariant);
+    }
+
+    fn tester(&self, setting: Setting) -> Tester<'_> {
+        Tester { program: self.program, facts: &self.facts, setting }
+    }
+
+    fn specify(&mut self, setting: Setting) {
+        let (Some(invariant), mut necessary @ Some(_)) = (&self.invariant, self.necessary.clone()) else { return };
+        self.allow(NECESSARY, 0.4);
+        let findings = self.tester(setting).specify(invariant, &mut necessary);
+        self.necessary = necessary;
+        if let Ok(Some(findings)) = findings {
+            self.specified.get_or_insert_with(|| findings.clone()).meet(&findings);
+        }
+    }
+
+    /// Looks back from the failure of each open check. One that no input leads to is proved.
+    fn trace_failures(&mut self, setting: Setting, alternations: usize) {
+        let Some(invariant) = self.invariant.as_ref().filter(|_| !self.may_escape()) else { return };
+        self.allow(TRACING, 0.3);
+        let tester = Tester { program: self.program, facts: &self.facts, setting };
+        let mut open = self.checks.iter_mut().filter(|check| check.is_open());
+        _ = open.try_for_each(|check| tester.trace_failure(invariant, check.fault, &mut check.suspects, alternations));
+    }
+
+    /// Tries the ends of each input's range, then the inputs that each check suspects.
+    fn find_doomed(&mut self, setting: Setting) {
+        self.allow(SHAVING, 0.3);
+        let tester = Tester { program: self.program, facts: &self.facts, setting };
+        let Some(necessary) = &mut self.necessary else { return };
+        let inputs = &self.program.entry().inputs;
+        _ = tester.shave(necessary, |key| answer::is_signed(self.program.universal.inputs[inputs[key]].scalar));
+        for check in &self.checks {
+            let mut suspects = check.suspects.clone();
+            shrink(&mut suspects, self.necessary.clone());
+            let Some(suspects) = suspects.filter(|inputs| !self.doomed.contains(inputs)) else { continue };
+            match tester.is_doomed(&suspects) {
+                Ok(true) if self.necessary.as_ref() == Some(&suspects) => self.necessary = None,
+                Ok(true) => self.doomed.push(suspects),
+                Ok(false) => {}
+                Err(Spent) => break,
+            }
+        }
+    }
+}
