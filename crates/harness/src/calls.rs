@@ -140,7 +140,7 @@ impl Sequence {
 }
 
 /// Globals, arguments that the function can write through, and whatever gives these their lengths.
-fn carried(plan: &Plan) -> Vec<Root> {
+pub fn carried(plan: &Plan) -> Vec<Root> {
     let lasts = |input: &&crate::plan::Object| {
         matches!(input.root, Root::Global(_))
             || plan.effects.iter().any(|effect| effect.root == input.root) && !input.node.is_consumed()

@@ -7,6 +7,7 @@ use crate::bounds::{Bounds, Premise};
 use crate::path::{Path, Root, Step};
 use crate::plan::{Count, Items, Member, Node, Number, NumberKind, Object, Plan, Variants};
 
+#[derive(Default)]
 pub struct Layout {
     pub cells: Vec<Cell>,
     pub inputs: Vec<(String, Shape)>,

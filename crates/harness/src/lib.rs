@@ -49,7 +49,7 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
     }
     let program = scope.program();
     let mut bounds = bounds_of(&contract, program, request.name)?;
-    let mut plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds)?;
+    let mut plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds, false)?;
     let mut layout = layout::lay_out(&plan, &mut bounds);
     let sequence = calls::Sequence::lay_out(&request, &plan, &mut layout)?;
     let entry = entry::write(program, &request, &prototype, &contract, &plan, &layout, sequence.as_ref())?;

@@ -14,6 +14,8 @@ use crate::{Module, Result, lower};
 /// Imports functions and globals into `program`, each once, with all that they reach.
 pub struct Linker<'a> {
     pub program: Program,
+    /// For a proof, new memory holds anything, so what zeroes it has to say so.
+    pub is_for_proof: bool,
     pub(crate) library: &'a dyn Library,
     pub(crate) globals: Globals,
     pub(crate) rust_sources: lower::Sources,
@@ -88,6 +90,7 @@ impl<'a> Linker<'a> {
     pub fn new(library: &'a dyn Library) -> Linker<'a> {
         Linker {
             program: Program::default(),
+            is_for_proof: false,
             library,
             globals: Globals::default(),
             rust_sources: lower::Sources::default(),

@@ -18,8 +18,8 @@ impl Sources {
     pub fn link<T: Built>(&self, id: DefinitionId, options: Options, build: impl Harness<T>) -> Result<T, Refusal> {
         let Options { specs, given, earlier, earlier_calls, .. } = options;
         let modules = Modules { sources: self, home: id.unit, probes: RefCell::default() };
-        let mut linking = Linking::new(&modules);
-        (linking.outside_specs, linking.is_proof) = (options.outside_specs, T::IS_PROOF);
+        let mut linking = Linking::new(&modules, T::IS_PROOF);
+        linking.outside_specs = options.outside_specs;
         let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;
         let prototype = linking.program().functions[function].prototype.clone();
         let parameters: Vec<_> = prototype.iter().flat_map(|p| &p.parameters).map(|p| p.name.as_str()).collect();

@@ -24,16 +24,15 @@ pub(super) struct Linking<'a> {
     refusal: Option<Refusal>,
     pub notes: Vec<Diagnostic>,
     pub outside_specs: &'a [(String, contract::Source)],
-    pub is_proof: bool,
 }
 
 impl<'a> Linking<'a> {
-    pub fn new(modules: &'a Modules<'a>) -> Linking<'a> {
-        let (sources, linker, units) = (modules.sources, Linker::new(modules), vec![modules.home]);
+    pub fn new(modules: &'a Modules<'a>, is_for_proof: bool) -> Linking<'a> {
+        let (sources, mut linker, units) = (modules.sources, Linker::new(modules), vec![modules.home]);
+        linker.is_for_proof = is_for_proof;
         Linking {
             sources,
             outside_specs: &[],
-            is_proof: false,
             modules,
             linker,
             units,
@@ -172,7 +171,7 @@ impl<'a> Linking<'a> {
             };
             names.push((name, ty));
         }
-        let purpose = crate::purpose(self.is_proof, is_subject);
+        let purpose = crate::purpose(self.linker.is_for_proof, is_subject);
         let (function, notes) = assertion.lower(self, &names, purpose)?;
         notes.into_iter().filter(|_| is_subject).for_each(|note| self.note(note));
         Ok(function)

@@ -16,7 +16,6 @@ use crate::{Built, Harness, Options};
 
 struct Linking<'a> {
     outside_specs: &'a [(String, contract::Source)],
-    is_proof: bool,
     build: &'a Build,
     linker: Linker<'a>,
     /// Where names are looked up.
@@ -40,6 +39,7 @@ pub(super) fn link<T: Built>(
     let (unit, number) = entry.code.clone().map_err(Refusal::Skipped)?;
     let definition = &build.units[unit].index().map_err(unlinked)?.definitions[number];
     let mut linker = Linker::new(build);
+    linker.is_for_proof = T::IS_PROOF;
     let linked = linker.function(unit, &definition.symbol).map_err(unlinked)?;
     let (function, written) = linked.zip(build.written(definition)).ok_or_else(|| unlinked("it has gone".into()))?;
     let (file, crate_name) = (written.file, &written.name.crate_name);
@@ -53,7 +53,6 @@ pub(super) fn link<T: Built>(
         linker,
         site,
         outside_specs: options.outside_specs,
-        is_proof: T::IS_PROOF,
         home: site,
         visited: 0,
         refusal: None,
@@ -152,7 +151,7 @@ impl<'a> Linking<'a> {
             Some(types) => {
                 let names: Vec<_> = rewrite::passed_names(&assertion).into_iter().zip(types).collect();
                 let outer = std::mem::replace(&mut self.site, site);
-                let purpose = crate::purpose(self.is_proof, self.is_home(site));
+                let purpose = crate::purpose(self.linker.is_for_proof, self.is_home(site));
                 let lowered = assertion.lower(self, &names, purpose);
                 self.site = outer;
                 lowered

@@ -29,6 +29,9 @@ pub fn connect_universal(scope: &mut dyn Scope, entry: Func, parts: &mut Parts) 
         if !contract.requires.is_empty() || !contract.ensures.is_empty() {
             parts.assume(format!("the contract of `{name}` holds, its `requires` included"));
         }
+        if external.never_returns {
+            parts.assume(format!("`{name}` does not return"));
+        }
         if external.is_variadic {
             parts.assume(format!("`{name}` writes nothing through its variable arguments"));
         }
@@ -36,10 +39,8 @@ pub fn connect_universal(scope: &mut dyn Scope, entry: Func, parts: &mut Parts) 
         define_function(program, &external, &contract, parts);
     }
     if !names.is_empty() {
-        parts.assume(format!(
-            "a call of {} reaches code that has no error, calls nothing here, and changes only what its arguments lead to",
-            listed(&names).replace(" and ", " or ")
-        ));
+        let promise = "exists, has no error, never calls back, and changes only what its arguments lead to";
+        parts.assume(format!("the code of {} {promise}", listed(&names)));
     }
     for read in program.outside.reads.clone().iter().filter(|read| survey.functions[read.function]) {
         define_read(program, read);
@@ -77,14 +78,16 @@ fn define_function(program: &mut Program, external: &External, contract: &Checke
     if let (Some((low, high)), &[value]) = (external.range, &values[..])
         && b.type_of(value).is_int()
     {
-        // These give more on some systems than the 31 bits that a search tries.
-        let is_open = high >= i16::MAX.into();
-        for (predicate, limit) in [(Order::Signed.ge(), low), (Order::Signed.le(), high)] {
-            if !is_open || limit == low && b.function.name.contains("rand") {
-                let limit = b.int(b.type_of(value), limit);
-                let is_within = b.compare(predicate, value, limit);
-                b.effect(Op::Assume(is_within));
-            }
+        // A search tries only the usual results of the others, such as a `time` that does not fail.
+        let limits = match b.function.name.as_str() {
+            "getchar" => vec![(Order::Signed.ge(), low), (Order::Signed.le(), high)],
+            "rand" | "random" | "lrand48" => vec![(Order::Signed.ge(), low)],
+            _ => Vec::new(),
+        };
+        for (predicate, limit) in limits {
+            let limit = b.int(b.type_of(value), limit);
+            let is_within = b.compare(predicate, value, limit);
+            b.effect(Op::Assume(is_within));
         }
     }
     if external.never_returns {

@@ -22,6 +22,8 @@ use statements::Statements;
 /// The most numbers in an input that is searched, and in one that is given.
 const MAX_CELLS: usize = 1 << 17;
 const MAX_GIVEN_CELLS: usize = 1 << 22;
+/// Where there is no limit, the count still has to fit.
+const MAX_COUNTED_CELLS: usize = usize::MAX >> 16;
 /// The most numbers of written globals that are reported. Each is copied on every run.
 const MAX_GLOBAL_WORDS: usize = 4096;
 const MAX_NESTING: usize = 48;
@@ -49,6 +51,8 @@ pub struct Plan {
     /// The pointers that `requires` says are null.
     pub nulls: Vec<Path>,
     pub is_rust: bool,
+    /// Whether a subject that runs has its cells.
+    pub has_cells: bool,
     pub guesses: Vec<Guess>,
     pub notes: Vec<Diagnostic>,
 }
@@ -79,6 +83,7 @@ pub struct Length {
     pub users: Vec<Root>,
 }
 
+/// A plan that `is_unlimited` is for proofs alone: it may need any number of cells, and leaves open what cannot be built.
 pub fn plan(
     program: &mut Program,
     request: &Request,
@@ -86,6 +91,7 @@ pub fn plan(
     contract: &CheckedContract,
     declared_extents: &[Option<Term>],
     bounds: &mut Bounds,
+    is_unlimited: bool,
 ) -> Result<Plan, Refusal> {
     let at = program.functions[request.function].at;
     let file = program.sources.location(at).map(|location| &program.sources.files[location.file]);
@@ -104,6 +110,7 @@ pub fn plan(
         depth: MAX_DEPTH,
         next_cell: 0,
         nodes: 0,
+        is_unlimited,
     };
     while let Err(reason) = planner.inputs() {
         if !planner.is_over_budget() {
@@ -115,6 +122,7 @@ pub fn plan(
     planner.outputs();
     planner.find_output_only();
     (planner.plan.nulls, planner.plan.is_rust) = (planner.statements.nulls.clone(), planner.is_rust);
+    planner.plan.has_cells = !is_unlimited;
     planner.plan.has_globals = planner.usage.has_globals;
     let initial = planner.usage.read_globals.iter().filter(|global| !planner.statements.globals.contains(global));
     planner.plan.initial_globals = initial.map(|it| (*it, planner.usage.written_globals.contains(it))).collect();
@@ -139,6 +147,7 @@ struct Planner<'a> {
     depth: usize,
     next_cell: usize,
     nodes: usize,
+    is_unlimited: bool,
 }
 
 /// An object, as the plan, the contract and the user each name it.
@@ -301,6 +310,13 @@ impl Planner<'_> {
         if self.nodes > MAX_NODES || self.is_over_budget() || spot.path.steps.len() > MAX_NESTING {
             return Err(format!("takes `{}`, which has too many parts to build", spot.name));
         }
+        match self.parts(spot, siblings) {
+            Err(_) if self.is_unlimited && spot.is_input && !self.is_over_budget() => Ok(Node::Nothing),
+            planned => planned,
+        }
+    }
+
+    fn parts(&mut self, spot: &Spot, siblings: &[Spot]) -> Planned {
         let ty = self.program.types[spot.ty].clone();
         if let Some(mut number) = number(&ty, &spot.place, self.is_rust) {
             if spot.is_input && !self.is_rust {
@@ -420,6 +436,7 @@ impl Planner<'_> {
     /// Takes the cells of every item but the first, which has its own already.
     fn repeat(&mut self, spot: &Spot, item: Node, size: u64, capacity: usize, count: Count) -> Result<Items, String> {
         let limit = if self.given.is_empty() { MAX_CELLS } else { MAX_GIVEN_CELLS };
+        let limit = if self.is_unlimited { MAX_COUNTED_CELLS } else { limit };
         let total = (self.next_cell - item.width()).saturating_add(capacity.saturating_mul(item.width()));
         if total > limit || capacity > limit {
             return Err(format!("takes `{}`, which brings its input to more than {limit} numbers", spot.name));

@@ -7,7 +7,7 @@ use subject::{NamedInput, Primitive};
 use super::{Parts, listed};
 use crate::outside::{Survey, call};
 use crate::path::Root;
-use crate::plan::{Node, Plan, whole_number};
+use crate::plan::{Plan, whole_number};
 
 impl Parts {
     /// Lets each global that other code may have changed hold anything. A sequence starts with the initial values.
@@ -33,9 +33,8 @@ impl Parts {
             let name = program.globals[global].name.clone();
             changing.extend(program.globals[global].variable.is_some().then(|| name.clone()));
             match input {
-                Some(input) if matches!(input.node, Node::Number(_)) => {}
                 None if is_sequence && !program.outside.globals.contains(&global) => initial.push(name),
-                _ => self.forget(program, &mut b, global),
+                _ => self.forget(program, &mut b, global, input.is_none()),
             }
         }
         b.exit(Exit::Return(Vec::new()));
@@ -44,7 +43,7 @@ impl Parts {
         functions[entry].blocks[Block::ENTRY].insts.insert(0, call(start, Loc::UNKNOWN));
 
         if !initial.is_empty() {
-            self.assume(format!("nothing but this function has changed {}", listed(&initial)));
+            self.assume(format!("nothing but this function has changed or points to {}", listed(&initial)));
         }
         if is_sequence {
             self.assume("nothing changes what carries over between one call and the next".into());
@@ -58,16 +57,15 @@ impl Parts {
         }
     }
 
-    fn forget(&mut self, program: &mut Program, b: &mut Builder, global: Global) {
+    fn forget(&mut self, program: &mut Program, b: &mut Builder, global: Global, needs_name: bool) {
         let (address, data) = (b.value(Op::GlobalAddress(global), Type::Ptr), &program.globals[global]);
         let named = data.variable.as_ref().and_then(|variable| {
             let number = whole_number(&program.types[variable.ty])?;
             (program.target.size_of(number.storage) == data.size).then(|| (variable.name.clone(), number))
         });
-        let Some((name, number)) = named else {
-            self.call(program, b, Primitive::Forget, vec![address], &[]);
-            return;
-        };
+        // Even one that is stored at once is thereby known to the outside, whose pointers may lead to it.
+        self.call(program, b, Primitive::Forget, vec![address], &[]);
+        let Some((name, number)) = named.filter(|_| needs_name) else { return };
         let value = self.input(program, b, NamedInput { name, scalar: number.scalar, cell: None });
         let value = b.resize(value, number.storage, false);
         b.store(address, value);

@@ -10,8 +10,9 @@ use ir::{Builder, Diagnostic, Func, Function, Op, Program, Signature, Type, Valu
 use rustc_hash::FxHashMap;
 use subject::{NamedInput, Primitive, Universal, Watch};
 
+use crate::layout::Layout;
 use crate::outside::Survey;
-use crate::{Described, Refusal, Request, calls, entry, layout, outside, plan};
+use crate::{Described, Refusal, Request, calls, entry, outside, plan};
 
 /// What is to be shown of the executions.
 pub struct Watching<'a> {
@@ -43,17 +44,21 @@ pub fn universal(scope: &mut dyn Scope, request: Request, watching: Watching) ->
     if watching.lines {
         parts.watch_lines(program, request.function);
     }
-    let mut bounds = crate::bounds_of(&contract, program, request.name)?;
-    let plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds)?;
-    let mut layout = layout::lay_out(&plan, &mut bounds);
-    let sequence = calls::Sequence::lay_out(&request, &plan, &mut layout)?;
+    let mut plan = |is_unlimited| {
+        let mut bounds = crate::bounds_of(&contract, program, request.name)?;
+        plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds, is_unlimited)
+    };
+    // The plan of the subject that runs comes first, since it tells the inputs' cells.
+    let plan = plan(false).or_else(|_| plan(true))?;
+    let carried =
+        Some(calls::carried(&plan)).filter(|it| request.earlier_calls > 0 && (plan.has_globals || !it.is_empty()));
     contract.prepare_for_proof();
-    let subject = (&prototype, &contract, &plan, &layout);
-    let entry = entry::write_universal(program, &request, subject, sequence.as_ref(), watching.lines, &mut parts)?;
+    let subject = (&prototype, &contract, &plan, &Layout::default());
+    let entry = entry::write_universal(program, &request, subject, carried.as_deref(), watching.lines, &mut parts)?;
     outside::connect_universal(scope, entry, &mut parts)?;
 
     let survey = Survey::new(scope.program(), entry, &[]);
-    parts.forget_globals(scope, entry, &survey, &plan, sequence.is_some());
+    parts.forget_globals(scope, entry, &survey, &plan, carried.is_some());
     let mut program = std::mem::take(scope.program());
     if let Some(doubt) = subject::doubt(&program) {
         return Err(Refusal::Skipped(doubt.into()));

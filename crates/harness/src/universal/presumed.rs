@@ -19,8 +19,11 @@ impl Parts {
         let uses = |name: &str| program.globals.iter().any(|(id, data)| survey.globals[id] && data.name == name);
         if !places.is_subset(&read_places) {
             self.assume(
-                "printing succeeds and changes nothing, and no volatile or atomic pointer changes unseen".into(),
+                "printing succeeds, no formatted text matters, and no volatile or atomic pointer changes unseen".into(),
             );
+        }
+        if has(&|op| matches!(op, Op::Memory(MemoryOp::Allocate | MemoryOp::Reallocate, _))) {
+            self.assume("allocating memory never fails".into());
         }
         if uses("signgam") && has(&|op| matches!(op, Op::Math(MathFn::Lgamma, _))) {
             self.assume("`lgamma` leaves `signgam` as it is".into());

@@ -9,3 +9,4 @@ mod rust;
 mod sequences;
 mod support;
 mod syntax;
+mod universal;

@@ -141,6 +141,12 @@ impl Code {
         self.projects.iter().map(subject).collect()
     }
 
+    pub fn universal(&self, name: &str, spec: &str, options: Options) -> Result<subject::Universal, Refusal> {
+        let (project, specs) = (&self.projects[0], &[Source::labelled("--spec", spec)]);
+        let function = project.functions().iter().find(|function| function.name == name);
+        project.universal(function.unwrap_or_else(|| panic!("no `{name}`")), Options { specs, ..options })
+    }
+
     /// The subject that searches sequences of up to so many calls.
     pub fn sequence(&self, name: &str, spec: &str, most: usize) -> Subject {
         self.subjects(name, spec, Options { earlier_calls: most - 1, ..Options::default() }).remove(0).unwrap()

@@ -115,7 +115,7 @@ fn an_assertion_lists_the_names_that_it_needs() {
     let assertions = parse_assertions(&comment(text)).unwrap();
     let names: Vec<String> = assertions.iter().map(|assertion| assertion.free_names().join(" ")).collect();
     assert_eq!(names, ["", "n a", "k"]);
-    assert_eq!(assertions.iter().map(|assertion| assertion.note().is_some()).collect::<Vec<_>>(), [true, false, true]);
+    assert_eq!(assertions.iter().map(|assertion| assertion.note().is_some()).collect::<Vec<_>>(), [true, false, false]);
 }
 
 #[test]

@@ -10,7 +10,9 @@ impl Lowerer<'_, '_> {
             ("malloc", "i", &[size]) | ("aligned_alloc" | "memalign", "ii", &[_, size]) => self.allocate(size),
             ("calloc", "ii", &[count, each]) => {
                 let size = self.total_size(count, each);
-                self.allocate(size)
+                let pointer = self.allocate(size);
+                self.zero_for_proof(pointer, size);
+                pointer
             }
             ("posix_memalign", "pii", &[result, _, size]) => {
                 let pointer = self.allocate(size);

@@ -86,6 +86,13 @@ impl Lowerer<'_, '_> {
         self.builder.effect(Op::Memory(op, vec![to, source, size]));
     }
 
+    pub(super) fn zero_for_proof(&mut self, pointer: Value, size: Value) {
+        if self.linker.is_for_proof {
+            let zero = self.builder.int(Type::I8, 0);
+            self.bulk(MemoryOp::Fill, pointer, zero, size);
+        }
+    }
+
     fn slot(&mut self, size: u64) -> Value {
         let slot = self.builder.function.slots.push(SlotData { size, variable: None });
         let address = self.builder.value(Op::SlotAddress(slot), Type::Ptr);

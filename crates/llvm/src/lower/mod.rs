@@ -201,11 +201,11 @@ impl<'a, 'l> Lowerer<'a, 'l> {
     fn name_variable(&mut self, local: &str, variable: u32, in_memory: bool) {
         let Some(Ok(values)) = self.locals.get(local) else { return };
         let (&[value], Some(node)) = (&values[..], self.module.node(variable)) else { return };
-        let variable = self.linker.debug(self.unit).variable(&node);
+        let Some(variable) = self.linker.debug(self.unit).variable(&node) else { return };
         if !in_memory {
-            self.builder.function.variables[value] = variable;
+            self.builder.function.variables[value] = Some(variable);
         } else if let Some(&slot) = self.slots.get(&value) {
-            self.builder.function.slots[slot].variable = variable;
+            self.builder.function.slots[slot].variable = Some(variable);
         }
     }
 

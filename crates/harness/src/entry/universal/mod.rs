@@ -9,7 +9,6 @@ use subject::{Primitive, Watch};
 
 use super::Writer;
 use crate::bounds::Bounds;
-use crate::calls::Sequence;
 use crate::layout::Layout;
 use crate::path::{Path, Root};
 use crate::plan::{Plan, whole_number};
@@ -18,11 +17,12 @@ use crate::{Refusal, Request};
 use objects::Spot;
 use pointers::{Mention, Waiting};
 
+/// With the inputs that are `carried` from call to call, it makes any number of calls.
 pub fn write_universal(
     program: &mut Program,
     request: &Request,
     subject: (&Prototype, &CheckedContract, &Plan, &Layout),
-    sequence: Option<&Sequence>,
+    carried: Option<&[Root]>,
     watches_result: bool,
     parts: &mut Parts,
 ) -> Result<Func, Refusal> {
@@ -40,8 +40,9 @@ pub fn write_universal(
     let (unspelled, waiting) = Default::default();
     let mut entry = Entry { writer, parts, bounds, mentions, granted, unspelled, waiting, is_once: true };
 
-    let is_fresh = |root: Root| sequence.is_some_and(|sequence| sequence.is_fresh(root));
-    let varies = |term: &Term| sequence.is_some_and(|sequence| sequence.varies(term));
+    let is_fresh =
+        |root: Root| carried.is_some_and(|carried| matches!(root, Root::Parameter(_)) && !carried.contains(&root));
+    let varies = |term: &Term| term.any(&|part| Path::of_place(part).is_some_and(|path| is_fresh(path.root)));
     entry.inputs(&|root| !is_fresh(root));
     entry.assume(&|term| !varies(term));
     let head = entry.lowering().builder.add_block(&[]);
@@ -51,7 +52,7 @@ pub fn write_universal(
     entry.assume(&varies);
     entry.call(watches_result.then_some(at))?;
     let lowering = entry.lowering();
-    if sequence.is_some() {
+    if carried.is_some() {
         lowering.release();
         let (goes_on, done) = (lowering.any(Type::BOOL), lowering.builder.add_block(&[]));
         lowering.builder.branch(goes_on, head, done);

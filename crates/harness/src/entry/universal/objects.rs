@@ -83,7 +83,11 @@ impl<'a> Entry<'a> {
     fn scalar(&mut self, scalar: Scalar, name: String, cell: usize) -> Value {
         let Lowering { program, builder, .. } = &mut self.writer.lowering;
         match self.is_once {
-            true => self.parts.input(program, builder, NamedInput { name, scalar, cell: Some(cell) }),
+            true => self.parts.input(
+                program,
+                builder,
+                NamedInput { name, scalar, cell: self.writer.plan.has_cells.then_some(cell) },
+            ),
             false => self.lowering().any(scalar.ty()),
         }
     }

@@ -75,7 +75,11 @@ impl<'a> Lowerer<'a, '_> {
             ("dealloc", "pii", &[old, _, _]) => (MemoryOp::Free, vec![old]),
             _ => return Err(format!("calls `__rust_{operation}`, which is part of Rust's runtime").into()),
         };
-        Ok(self.builder.push(Op::Memory(op, operands), types))
+        let results = self.builder.push(Op::Memory(op, operands), types);
+        if let ("alloc_zeroed", &[pointer]) = (operation, &results[..]) {
+            self.zero_for_proof(pointer, arguments[0]);
+        }
+        Ok(results)
     }
 
     /// Lets `format!` give its template, unfilled, if it words an error: numbers hardly ever depend on such a text.
@@ -84,6 +88,9 @@ impl<'a> Lowerer<'a, '_> {
         let (Some(position), Some(string)) = (position, call.arguments.first()) else { return Ok(false) };
         if self.module.layout.target.pointer_bytes != 8 || !self.linker.rust_sources.is_in_error(&position) {
             return Ok(false);
+        }
+        if self.linker.is_for_proof {
+            self.presume();
         }
         let is_other =
             |it: &&Instruction| !matches!(&it.operation, Operation::Call(other) if std::ptr::eq(other, call));
