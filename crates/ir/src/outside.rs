@@ -43,13 +43,16 @@ pub enum ReadPlace {
     Pointer(Option<String>),
 }
 
+/// Every object lies above this address, and every device below.
+pub const DEVICE_ADDRESSES_END: u128 = 1 << 48;
+
 impl crate::Builder {
     /// Whether a pointer is a plain number that a device may answer to: it is near neither an object nor null.
     pub fn is_device_address(&mut self, address: crate::Value, target: crate::Target) -> crate::Value {
         use crate::{BinaryOp, Op, Order, Type};
         // Small microcontrollers have their ports at the very start of memory.
         let first = if target.pointer_bytes == 2 { 0x20 } else { 0x1000 };
-        let [first, end] = [first, 1 << 48].map(|bits| self.value(Op::Const(bits), Type::Ptr));
+        let [first, end] = [first, DEVICE_ADDRESSES_END].map(|bits| self.value(Op::Const(bits), Type::Ptr));
         let above = self.compare(Order::Unsigned.ge(), address, first);
         let below = self.compare(Order::Unsigned.lt(), address, end);
         self.binary(BinaryOp::And, above, below)

@@ -1,6 +1,6 @@
 //! What may be done through a pointer, following it into the functions that it is passed to.
 
-use ir::{Address, Block, Exit, Func, Function, Global, MemoryOp, Op, Program, SecondaryMap, Type, Value};
+use ir::{Address, Block, Exit, Func, Function, Global, MemoryOp, Op, Program, SecondaryMap, Slot, Type, Value};
 
 use crate::calls::CallGraph;
 
@@ -22,7 +22,7 @@ pub(crate) struct Escapes {
 #[derive(Clone)]
 struct Summary {
     parameters: Vec<Use>,
-    leaks_a_slot: bool,
+    leaked: Vec<Slot>,
 }
 
 /// Makes a constant of each global that nothing can write, and says which those were.
@@ -59,7 +59,12 @@ impl Escapes {
 
     /// Whether a pointer to one of the function's slots may be left when it has returned.
     pub fn leaks_a_slot(&self, id: Func) -> bool {
-        self.summaries[id].as_ref().is_none_or(|summary| summary.leaks_a_slot)
+        self.summaries[id].as_ref().is_none_or(|summary| !summary.leaked.is_empty())
+    }
+
+    /// The slots that such a pointer may point to.
+    pub fn leaked_slots(&self, id: Func) -> &[Slot] {
+        self.summaries[id].as_ref().map_or(&[], |summary| &summary.leaked)
     }
 
     fn analyse(&mut self, program: &Program, id: Func) -> SecondaryMap<Value, Use> {
@@ -69,9 +74,11 @@ impl Escapes {
         }
         let uses = self.uses(function);
         let parameters = function.blocks[Block::ENTRY].parameters.iter().map(|&value| uses[value]).collect();
-        let leaks_a_slot =
-            function.insts().any(|inst| matches!(inst.op, Op::SlotAddress(_)) && uses[inst.results[0]] == Use::Escaped);
-        self.summaries[id] = Some(Summary { parameters, leaks_a_slot });
+        let leaked = function.insts().filter_map(|inst| match inst.op {
+            Op::SlotAddress(slot) if uses[inst.results[0]] == Use::Escaped => Some(slot),
+            _ => None,
+        });
+        self.summaries[id] = Some(Summary { parameters, leaked: leaked.collect() });
         uses
     }
 

@@ -11,6 +11,8 @@ pub(crate) enum Fact {
     Unknown,
     Bits(u128),
     Place(Object, i64),
+    /// See [`crate::UNSET`].
+    Unset,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +49,7 @@ impl Facts {
     pub fn learn(&mut self, result: Value, op: &Op) {
         self.0[result] = match *op {
             Op::Const(bits) => Fact::Bits(bits),
+            Op::Input(index) if self.constant(index) == Some(crate::UNSET) => Fact::Unset,
             Op::SlotAddress(slot) => Fact::Place(Object::Slot(slot), 0),
             Op::GlobalAddress(global) => Fact::Place(Object::Global(global), 0),
             Op::FunctionAddress(function) => Fact::Place(Object::Function(function), 0),

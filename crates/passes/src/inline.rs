@@ -12,7 +12,7 @@ use crate::simplify::take_function;
 
 // Sizes are counted in instructions other than constants, plus blocks.
 /// About what the call itself costs.
-const TINY: usize = 10;
+pub(crate) const TINY: usize = 10;
 const SMALL: usize = 70;
 /// Compiling one function takes more than linear time.
 const LARGEST_CALLER: usize = 2500;
@@ -52,13 +52,17 @@ impl Cost {
     fn of(function: &Function) -> Cost {
         use MemoryOp::{AllocateLocal, MarkLocals, ReleaseLocals};
         Cost {
-            size: function.blocks.len() + function.insts().filter(|inst| !matches!(inst.op, Op::Const(_))).count(),
+            size: size_of(function),
             slot_bytes: function.slots.values().fold(0, |total, slot| total.saturating_add(slot.size.max(1))),
             has_locals: function
                 .insts()
                 .any(|inst| matches!(inst.op, Op::Memory(AllocateLocal | MarkLocals | ReleaseLocals, _))),
         }
     }
+}
+
+pub(crate) fn size_of(function: &Function) -> usize {
+    function.blocks.len() + function.insts().filter(|inst| !matches!(inst.op, Op::Const(_))).count()
 }
 
 impl Inliner {
@@ -139,7 +143,7 @@ impl Inliner {
 }
 
 /// True of every block on a cycle: some retreating edge spans it in reverse postorder.
-fn may_repeat(cfg: &Cfg) -> SecondaryMap<Block, bool> {
+pub fn may_repeat(cfg: &Cfg) -> SecondaryMap<Block, bool> {
     let mut repeats = SecondaryMap::new();
     let mut farthest = None;
     for &block in cfg.reverse_postorder() {
@@ -149,7 +153,13 @@ fn may_repeat(cfg: &Cfg) -> SecondaryMap<Block, bool> {
     repeats
 }
 
-fn replace_call(program: &mut Program, mut caller: Function, block: Block, index: usize, repeats: bool) -> Function {
+pub(crate) fn replace_call(
+    program: &mut Program,
+    mut caller: Function,
+    block: Block,
+    index: usize,
+    repeats: bool,
+) -> Function {
     let data = &mut caller.blocks[block];
     let insts = data.insts.split_off(index + 1);
     let Some(Inst { op: Op::Call { callee, arguments }, results, at, .. }) = data.insts.pop() else {

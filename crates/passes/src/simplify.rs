@@ -41,11 +41,12 @@ pub fn simplify(program: &mut Program, entry: Func) {
     empty_unreachable(program, entry);
 }
 
-fn reads_any(function: &Function, globals: &SecondaryMap<Global, bool>) -> bool {
+pub(crate) fn reads_any(function: &Function, globals: &SecondaryMap<Global, bool>) -> bool {
     function.insts().any(|inst| matches!(inst.op, Op::GlobalAddress(global) if globals[global]))
 }
 
-fn simplify_function(program: &mut Program, id: Func) {
+/// The same for one function, with no inlining.
+pub fn simplify_function(program: &mut Program, id: Func) {
     if !program.functions[id].is_defined() {
         return;
     }
@@ -88,7 +89,7 @@ pub(crate) fn take_function(program: &mut Program, id: Func) -> Function {
     std::mem::replace(&mut program.functions[id], Function::new("", signature))
 }
 
-fn empty_unreachable(program: &mut Program, entry: Func) {
+pub(crate) fn empty_unreachable(program: &mut Program, entry: Func) {
     let mut reached = SecondaryMap::new();
     CallGraph::new(program, entry).bottom_up.iter().for_each(|&id| reached[id] = true);
     for (_, function) in program.functions.iter_mut().filter(|&(id, _)| !reached[id]) {

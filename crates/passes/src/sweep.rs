@@ -1,6 +1,6 @@
 //! Removes the instructions, block parameters and slots that nothing depends on.
 
-use ir::{Block, Cfg, Exit, Function, Inst, Op, PrimaryMap, Program, SecondaryMap, Slot, Value};
+use ir::{Block, Cfg, Exit, Func, Function, Inst, Op, PrimaryMap, Program, SecondaryMap, Slot, Value};
 
 use crate::facts::Facts;
 use crate::flow::retain_parameters;
@@ -16,12 +16,17 @@ enum Definition {
 
 /// Also empties unreachable blocks, and numbers values and slots anew.
 pub(crate) fn sweep(program: &Program, function: &mut Function, cfg: &Cfg) {
+    sweep_calls(program, function, cfg, &|_| false);
+}
+
+/// The same, where a call of an idle function matters only for its results.
+pub fn sweep_calls(program: &Program, function: &mut Function, cfg: &Cfg, is_idle: &dyn Fn(Func) -> bool) {
     for (_, data) in function.blocks.iter_mut().filter(|&(block, _)| !cfg.is_reachable(block)) {
         data.parameters.clear();
         data.insts.clear();
         data.exit = Exit::Unsupported(String::new());
     }
-    let live = mark(program, function, cfg);
+    let live = mark(program, function, cfg, is_idle);
     for data in function.blocks.values_mut() {
         data.insts.retain(|inst| inst.results.is_empty() || inst.results.iter().any(|&result| live[result]));
     }
@@ -30,7 +35,12 @@ pub(crate) fn sweep(program: &Program, function: &mut Function, cfg: &Cfg) {
     renumber_slots(function);
 }
 
-fn mark(program: &Program, function: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
+fn mark(
+    program: &Program,
+    function: &Function,
+    cfg: &Cfg,
+    is_idle: &dyn Fn(Func) -> bool,
+) -> SecondaryMap<Value, bool> {
     let facts = Facts::gather(function, cfg);
     let is_needless = |inst: &Inst| match inst.op {
         Op::Load { address } => {
@@ -38,6 +48,7 @@ fn mark(program: &Program, function: &Function, cfg: &Cfg) -> SecondaryMap<Value
             facts.inside(program, function, address, size).is_some()
         }
         Op::Extent(_) => true,
+        Op::Call { callee, .. } => is_idle(callee),
         _ => inst.op.is_pure(),
     };
     let mut definitions = SecondaryMap::with_capacity(function.values.len());

@@ -9,6 +9,8 @@ use ir::{
 
 use super::names::part_of;
 use super::survey::Survey;
+use crate::facts::Fact;
+use crate::lifetime::unset;
 
 /// No value is wider.
 const WIDEST_PIECE: u64 = 16;
@@ -193,7 +195,11 @@ impl<'a> Splitter<'a> {
         let (pieces, start) = self.pieces_at(to)?;
         for piece in pieces {
             let (first, end) = (piece.start.max(start), piece.end.min(start + size));
-            if first < end {
+            if first < end && self.survey.facts.0[byte] == Fact::Unset {
+                let ty = if end - first == piece.end - piece.start { piece.ty } else { integer(end - first) };
+                let value = unset(&mut self.builder, ty);
+                self.write(to, first - start, value);
+            } else if first < end {
                 let ty = integer(end - first);
                 let (byte, ones) =
                     (self.builder.resize(byte, ty, false), self.builder.int(ty, (u128::MAX / 255) as i128));
