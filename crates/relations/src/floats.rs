@@ -24,7 +24,7 @@ pub struct Rounding {
     /// The result before rounding, over the operands.
     exact: RealForm,
     /// The result over the operands, and then over their origins. Empty if it may have overflowed.
-    expansions: Vec<Expansion>,
+    pub expansions: Vec<Expansion>,
 }
 
 impl Rounding {
@@ -76,11 +76,11 @@ impl<S: Store> Relations<S> {
                 [own.minus(&form), form.minus(&own)].iter().for_each(|excess| self.require_float(excess));
             }
             Some(&Op::Binary(BinaryOp::FDiv, a, b))
-                if finite_range(b, view).is_some_and(|b| b.lo > 0.0 && b.lo < b.hi) =>
+                if finite_range(b, view).is_some_and(|b| b.lo > 0.0 && b.lo < b.hi)
+                    && finite_range(a, view).is_some()
+                    && self.upper_difference(a, b, view) <= 0.0 =>
             {
-                if finite_range(a, view).is_some() && self.upper_difference(a, b, view) <= 0.0 {
-                    self.require_float(&own.minus(&RealForm::constant(Interval::ONE)));
-                }
+                self.require_float(&own.minus(&RealForm::constant(Interval::ONE)));
             }
             Some(op) => {
                 step(op, view.outline.ty(value), view).into_iter().for_each(|step| self.round(value, step, view))
@@ -101,7 +101,7 @@ impl<S: Store> Relations<S> {
             ),
             Step::Product(a, b) => {
                 let factor = finite_range(a, view).unwrap_or(Interval::ALL);
-                (self.operand(b, view).times(factor), self.product(a, b, view))
+                (self.operand(b, view).times(factor), self.expand_product(a, b, view))
             }
         };
         let rounded = |form: &RealForm| match step {
@@ -127,7 +127,7 @@ impl<S: Store> Relations<S> {
         self.roundings.insert(value, Rc::new(Rounding { exact, expansions }));
     }
 
-    fn product(&mut self, a: Value, b: Value, view: &View) -> Expansion {
+    fn expand_product(&mut self, a: Value, b: Value, view: &View) -> Expansion {
         let factor = match self.deepest(a, view) {
             Expansion::Linear(form) if form.dims().count() == 1 => form,
             _ => self.operand(a, view),
@@ -136,7 +136,7 @@ impl<S: Store> Relations<S> {
         match factor.dims().next().map(|dim| (dim, limits(&self.floats, dim))) {
             Some((dim, range)) if range.is_bounded() => Expansion::Between {
                 factor: (dim, range),
-                ends: [range.lo, range.hi].map(|end| other.hull().times(factor.at(end))),
+                ends: [range.lo, range.hi].map(|end| other.hull().times(factor.at(|_| end))),
             },
             _ => other.times(finite_range(a, view).unwrap_or(Interval::ALL)),
         }
@@ -322,6 +322,6 @@ fn finite_range(value: Value, view: &View) -> Option<Interval> {
     range.float_bounds().filter(|_| range.is_finite()).map(|(low, high)| Interval::new(low, high))
 }
 
-fn reading(float: f64) -> f64 {
+pub fn reading(float: f64) -> f64 {
     if float.is_nan() { 0.0 } else { float.clamp(f64::MIN, f64::MAX) }
 }

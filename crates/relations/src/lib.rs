@@ -15,6 +15,8 @@ mod real_form;
 mod simplex;
 mod state;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use domains::Lattice;
 use ir::Value;

@@ -74,9 +74,8 @@ impl RealForm {
         }
     }
 
-    /// The value where every dimension is `x`.
-    pub fn at(&self, x: f64) -> Interval {
-        self.terms.iter().fold(self.constant, |sum, term| sum + term.1 * Interval::point(x))
+    pub fn at(&self, value_of: impl Fn(Dim) -> f64) -> Interval {
+        self.terms.iter().fold(self.constant, |sum, term| sum + term.1 * Interval::point(value_of(term.0)))
     }
 
     /// After rounding to nearest, without overflow. A sum never loses anything to underflow.

@@ -19,6 +19,8 @@ pub struct Relations<S> {
     pub(crate) integers: S,
     /// An integer equals its form modulo 2 to its width.
     pub(crate) forms: BTreeMap<Value, Rc<Linear>>,
+    /// Dimensions that are exactly the product of two forms.
+    pub(crate) products: BTreeMap<Dim, Rc<[Linear; 2]>>,
     /// The dimension of a float reads an infinity as the nearest finite double, and a NaN as 0.
     pub(crate) floats: Octagon<f64>,
     pub(crate) roundings: BTreeMap<Value, Rc<Rounding>>,
@@ -90,6 +92,10 @@ impl<S: Store> Relational for Relations<S> {
         self.roundings.retain(|&value, rounding| stays(value) && !rounding.dims().any(is_reassigned));
         let mut needed: FxHashSet<Dim> = self.forms.values().flat_map(|form| form.dims()).collect();
         needed.extend(self.roundings.values().flat_map(|rounding| rounding.dims()));
+        self.products.retain(|dim, factors| {
+            (stays(dim.value) || needed.contains(dim)) && !factors.iter().flat_map(Linear::dims).any(is_reassigned)
+        });
+        needed.extend(self.products.values().flat_map(|factors| factors.iter().flat_map(Linear::dims)));
         let companions = self.integers.companions(&|dim| stays(dim.value) || needed.contains(&dim));
         needed.extend(companions.into_iter().filter(|&dim| !is_reassigned(dim)));
         self.retain(&|dim| dim.pending || needed.contains(&dim) || stays(dim.value));
@@ -159,6 +165,9 @@ impl<S: Store> Relations<S> {
         if tracked(Dim::new(value, false)) || tracked(Dim::new(value, true)) {
             self.forms.retain(|_, form| form.dims().all(|dim| dim.value != value));
             self.roundings.retain(|_, rounding| rounding.dims().all(|dim| dim.value != value));
+            self.products.retain(|dim, factors| {
+                factors.iter().flat_map(Linear::dims).chain([*dim]).all(|dim| dim.value != value)
+            });
             self.retain(&|dim| dim.value != value);
         }
     }
@@ -178,6 +187,7 @@ impl<S: Store> Relations<S> {
             integers,
             floats,
             forms: shared(&self.forms, &other.forms),
+            products: shared(&self.products, &other.products),
             roundings: shared(&self.roundings, &other.roundings),
         }
     }
@@ -190,8 +200,9 @@ impl<S: Store> Lattice for Relations<S> {
 
     fn leq(&self, other: &Self) -> bool {
         self.is_bottom()
-            || other.forms.iter().all(|(value, form)| self.forms.get(value) == Some(form))
-                && other.roundings.iter().all(|(value, rounding)| self.roundings.get(value) == Some(rounding))
+            || has_all(&self.forms, &other.forms)
+                && has_all(&self.products, &other.products)
+                && has_all(&self.roundings, &other.roundings)
                 && self.floats.leq(&other.floats)
                 && self.integers.leq(&other.integers)
     }
@@ -205,6 +216,7 @@ impl<S: Store> Lattice for Relations<S> {
             integers: self.integers.meet(&other.integers),
             floats: self.floats.meet(&other.floats),
             forms: other.forms.clone().into_iter().chain(self.forms.clone()).collect(),
+            products: other.products.clone().into_iter().chain(self.products.clone()).collect(),
             roundings: other.roundings.clone().into_iter().chain(self.roundings.clone()).collect(),
         }
     }
@@ -216,6 +228,10 @@ impl<S: Store> Lattice for Relations<S> {
     }
 }
 
-fn shared<T: PartialEq>(a: &BTreeMap<Value, Rc<T>>, b: &BTreeMap<Value, Rc<T>>) -> BTreeMap<Value, Rc<T>> {
-    a.iter().filter(|(value, own)| b.get(value) == Some(own)).map(|(&value, own)| (value, own.clone())).collect()
+fn shared<K: Ord + Copy, T: PartialEq>(a: &BTreeMap<K, Rc<T>>, b: &BTreeMap<K, Rc<T>>) -> BTreeMap<K, Rc<T>> {
+    a.iter().filter(|(key, own)| b.get(key) == Some(own)).map(|(&key, own)| (key, own.clone())).collect()
+}
+
+fn has_all<K: Ord, T: PartialEq>(whole: &BTreeMap<K, T>, part: &BTreeMap<K, T>) -> bool {
+    part.iter().all(|(key, entry)| whole.get(key) == Some(entry))
 }

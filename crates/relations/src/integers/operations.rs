@@ -12,6 +12,8 @@ use crate::store::Store;
 
 /// A longer form gives way to a dimension.
 const MAX_TERMS: usize = 6;
+/// How many earlier products a new one is compared with.
+const MAX_COMPARED: usize = 3;
 
 impl<S: Store> Relations<S> {
     pub(crate) fn define_integer(&mut self, value: Value, view: &View) {
@@ -44,17 +46,17 @@ impl<S: Store> Relations<S> {
         match op {
             Add => self.modular(a, view).plus(&self.modular(b, view)),
             Sub => self.modular(a, view).minus(&self.modular(b, view)),
-            Mul => {
-                let factor = |operand| constant(operand, view.outline.is_unsigned(value), view);
-                match (factor(a), factor(b)) {
-                    (_, Some(factor)) if !self.is_literal(a, view) => self.modular(a, view).times(factor),
-                    (Some(factor), _) => self.modular(b, view).times(factor),
-                    _ => None,
-                }
-            }
+            Mul if is_literal(a, view) => self.product(value, b, a, view),
+            Mul => self.product(value, a, b, view),
             Shl => self.modular(a, view).times(power()?),
             LShr | AShr => self.quotient(value, a, power(), op == LShr, true, view),
-            UDiv | SDiv => self.quotient(value, a, constant(b, op == UDiv, view), op == UDiv, false, view),
+            UDiv | SDiv => {
+                let divisor = constant(b, op == UDiv, view);
+                if divisor.is_none() {
+                    self.limit_mean(Dim::new(value, op == UDiv), a, b, view);
+                }
+                self.quotient(value, a, divisor, op == UDiv, false, view)
+            }
             URem | SRem => self.remainder(value, a, b, op == URem, view),
             And => self.mask(value, a, b, view),
             Or => self.union(value, a, b, view),
@@ -63,8 +65,50 @@ impl<S: Store> Relations<S> {
         }
     }
 
-    fn is_literal(&self, value: Value, view: &View) -> bool {
-        matches!(view.outline.definition(value), Some(Op::Const(_)))
+    fn product(&mut self, value: Value, a: Value, b: Value, view: &View) -> Option<Linear> {
+        let unsigned = view.outline.is_unsigned(value);
+        let multiple = match (constant(a, unsigned, view), constant(b, unsigned, view)) {
+            (_, Some(factor)) => self.modular(a, view).times(factor),
+            (Some(factor), _) => self.modular(b, view).times(factor),
+            _ => None,
+        };
+        if !is_literal(b, view) {
+            self.relate_product(Dim::new(value, unsigned), a, b, view);
+        }
+        multiple
+    }
+
+    /// Compares a product that cannot wrap with its factors, and with earlier products that share a factor: in
+    /// `i * cols + j`, it is `i < rows` that leaves room for `j`.
+    fn relate_product(&mut self, dim: Dim, a: Value, b: Value, view: &View) -> Option<()> {
+        let factors = [a, b].map(|factor| self.read(factor, dim.unsigned, view));
+        let [x, y] = factors.each_ref().map(|factor| self.span(factor, view));
+        let most = (view.outline.ty(dim.value).mask() >> u32::from(!dim.unsigned)).min(INFINITE as u128 - 1) as i128;
+        if x.0.min(y.0) < 0 || x.1.max(y.1) == INFINITE || x.1.checked_mul(y.1)? > most {
+            return None;
+        }
+        let product = match (&factors, x, y) {
+            ([_, other], (low, high), _) | ([other, _], _, (low, high)) if low == high => other.times(low)?,
+            _ => self.dimension(dim, view),
+        };
+        for (shared, own) in [(&factors[0], &factors[1]), (&factors[1], &factors[0])] {
+            let earlier = self.products.iter().filter_map(|(&other, pair)| {
+                let index = pair.iter().position(|factor| factor == shared)?;
+                Some((Linear::of(other), pair[1 - index].clone()))
+            });
+            let earlier: Vec<_> = earlier.take(MAX_COMPARED).chain([Default::default()]).collect();
+            for (other, theirs) in earlier {
+                let (low, high) = self.span(&own.minus(&theirs)?, view);
+                let gap = product.minus(&other)?;
+                for (sign, upper) in [(1, high), (-1, -low)].into_iter().filter(|&(_, upper)| upper <= 1) {
+                    self.require(&gap.combine(sign, shared, -upper.max(-1))?, view);
+                }
+            }
+        }
+        if product == Linear::of(dim) {
+            self.products.insert(dim, Rc::new(factors));
+        }
+        Some(())
     }
 
     /// Division by a constant, if there is one. It rounds toward zero unless it `floors`.
@@ -99,6 +143,21 @@ impl<S: Store> Relations<S> {
         Some(quotient)
     }
 
+    /// A total that is at most some multiple of its count has a mean of at most that multiple.
+    fn limit_mean(&mut self, mean: Dim, total: Value, count: Value, view: &View) -> Option<()> {
+        let (total, count) = (self.read(total, mean.unsigned, view), self.read(count, mean.unsigned, view));
+        let (_, most) =
+            Some(self.span(&count, view)).filter(|&(fewest, most)| 0 < fewest && fewest <= most && most < INFINITE)?;
+        let mean = self.dimension(mean, view);
+        for (total, mean) in [(total.negated(), mean.negated()), (total, mean)] {
+            let multiple = self.span(&total, view).1 / most;
+            if total.combine(1, &count, -multiple).is_some_and(|excess| self.span(&excess, view).1 <= 0) {
+                self.require(&mean.shifted(-multiple)?, view);
+            }
+        }
+        Some(())
+    }
+
     fn remainder(&mut self, value: Value, a: Value, b: Value, unsigned: bool, view: &View) -> Option<Linear> {
         let (dividend, divisor) = (self.read(a, unsigned, view), self.read(b, unsigned, view));
         let is_natural = unsigned || self.span(&dividend, view).0 >= 0;
@@ -121,7 +180,7 @@ impl<S: Store> Relations<S> {
     }
 
     fn mask(&mut self, value: Value, a: Value, b: Value, view: &View) -> Option<Linear> {
-        let (a, b) = if self.is_literal(a, view) { (b, a) } else { (a, b) };
+        let (a, b) = if is_literal(a, view) { (b, a) } else { (a, b) };
         let (x, y) = (self.read(a, true, view), self.read(b, true, view));
         let mask = constant(b, false, view);
         let is_run = |ones: i128| ones >= 0 && ones & (ones + 1) == 0;
@@ -151,4 +210,8 @@ impl<S: Store> Relations<S> {
         }
         Some(united)
     }
+}
+
+fn is_literal(value: Value, view: &View) -> bool {
+    matches!(view.outline.definition(value), Some(Op::Const(_)))
 }

@@ -60,7 +60,7 @@ impl Lattice for Polyhedron {
         for equality in common_equalities(self.equalities(other), other.equalities(self)) {
             joined.add_equality(&equality);
         }
-        joined.add_inversions(templates);
+        joined.add_inversions(templates, |terms| left.upper(terms).max(right.upper(terms)));
         joined.trim();
         joined
     }
@@ -126,7 +126,7 @@ impl Polyhedron {
     }
 
     /// Where one template rises from left to right and another falls, some positive combination of them does neither.
-    fn add_inversions(&mut self, mut templates: Vec<Template>) {
+    fn add_inversions(&mut self, mut templates: Vec<Template>, mut upper: impl FnMut(&Terms) -> i128) {
         templates.sort_by_key(|template| complexity(&template.terms));
         let moved = |rises: bool| templates.iter().filter(move |t| (t.left < t.right) == rises).take(MAX_MOVED);
         let mut found: Vec<Linear> =
@@ -140,6 +140,8 @@ impl Polyhedron {
         let news =
             found.into_iter().filter(|form| is_octagonal(&form.terms) || oracle.upper(&form.terms) > -form.constant);
         let mut news: Vec<Linear> = news.take(MAX_INVERSIONS).collect();
+        // The templates' bounds were rounded to integers, which the order cannot repeat for their combination.
+        news.iter_mut().for_each(|form| form.constant = -upper(&form.terms));
         news.iter().for_each(|form| self.add(form));
         news.retain(|form| !is_octagonal(&form.terms));
         self.drop_implied(news);
