@@ -1,6 +1,7 @@
 //! `cover` for one function, from its subject to its suite.
 
-use search::{Point, Session};
+use ir::ProbeId;
+use search::{Meter, Point, Session};
 use subject::Subject;
 
 use crate::independence::Decisions;
@@ -36,6 +37,9 @@ pub struct Request {
     /// This many tests along random paths, in place of a suite that covers.
     pub paths: Option<usize>,
 }
+
+/// Finds marks that no call can reach, by other means than ours, within the current share of a budget.
+pub type DeadMarks<'a> = &'a dyn Fn(&Meter) -> Vec<ProbeId>;
 
 /// A subject with its outcomes marked.
 pub struct Marked {
@@ -82,20 +86,20 @@ impl Marked {
     /// `subject` must not have been simplified.
     pub fn new(mut subject: Subject) -> Marked {
         let unmarked = subject.program.functions[subject.function].clone();
-        let conditions = mark_conditions(&mut subject);
+        let conditions = mark_conditions(&mut subject.program, subject.function);
         let mut simplified = subject.clone();
         passes::simplify(&mut simplified.program, simplified.entry);
         Marked { decisions: Decisions::new(&conditions, &unmarked), original: subject, simplified, conditions }
     }
 
-    pub fn cover(&self, session: &mut Session, request: Request) -> Coverage {
+    pub fn cover(&self, session: &mut Session, request: Request, dead_marks: DeadMarks) -> Coverage {
         session.allow_every_float();
         let marks =
             self.conditions.iter().flat_map(|condition| &condition.outcomes).map(|outcome| outcome.mark).collect();
         let mut schedule = Schedule::new(session, &self.original, marks);
         let drawn = request.paths.map(|count| schedule.draw(0.9, count));
         if drawn.is_none() {
-            schedule.settle(request.strategy);
+            schedule.settle(request.strategy, dead_marks);
         }
         let points: Vec<Point> = match &drawn {
             Some(drawn) => drawn.iter().map(|(point, _)| point.clone()).collect(),

@@ -3,10 +3,9 @@
 //! A mark is a probe in a block of its own, so to take an outcome is to reach a block.
 
 use ir::{
-    Block, Builder, Cfg, Edge, Exit, Function, Loc, Op, PrimaryMap, Probe, ProbeId, ProbeKind, SecondaryMap, SourceMap,
-    Type, Value,
+    Block, Builder, Cfg, Edge, Exit, Func, Function, Loc, Op, PrimaryMap, Probe, ProbeId, ProbeKind, Program,
+    SecondaryMap, SourceMap, Type, Value,
 };
-use subject::Subject;
 
 /// One test in the source: an operand of `&&` or `||`, a whole `if`, or a `switch`.
 #[derive(Clone, Debug)]
@@ -28,10 +27,9 @@ pub struct Outcome {
     pub(crate) target: (Block, Option<bool>),
 }
 
-/// In the order of the code. `subject` must not have been simplified.
-pub fn mark_conditions(subject: &mut Subject) -> Vec<Condition> {
-    let program = &mut subject.program;
-    let function = std::mem::replace(&mut program.functions[subject.function], Function::new("", Default::default()));
+/// In the order of the code. `program` must not have been simplified.
+pub fn mark_conditions(program: &mut Program, subject: Func) -> Vec<Condition> {
+    let function = std::mem::replace(&mut program.functions[subject], Function::new("", Default::default()));
     let facts = Facts::new(&function);
     let blocks: Vec<Block> = function.blocks.keys().filter(|&block| facts.cfg.is_reachable(block)).collect();
     let code = Builder::resume(function, Block::ENTRY);
@@ -41,7 +39,7 @@ pub fn mark_conditions(subject: &mut Subject) -> Vec<Condition> {
     blocks.into_iter().for_each(|block| marker.block(block));
     let Marker { code, mut conditions, .. } = marker;
     conditions.sort_by_key(|condition| program.sources.position(condition.at));
-    program.functions[subject.function] = code.finish();
+    program.functions[subject] = code.finish();
     conditions
 }
 

@@ -8,6 +8,7 @@ use search::{Aim, Explorer, Point, Session};
 use solve::smt::Smt;
 use subject::Subject;
 
+use crate::coverage::DeadMarks;
 use crate::paths::{Paths, Settings, Target};
 use crate::proof::{Prover, Verdict};
 use crate::{Effort, Strategy};
@@ -40,7 +41,7 @@ impl<'a, 'b> Schedule<'a, 'b> {
         Schedule { session, explorer, verdicts: BTreeMap::new(), smt, marks, original, prover: None, paths: None }
     }
 
-    pub fn settle(&mut self, strategy: Strategy) {
+    pub fn settle(&mut self, strategy: Strategy, dead_marks: DeadMarks) {
         match strategy {
             Strategy::Random => {
                 self.explorer.steers = false;
@@ -56,6 +57,7 @@ impl<'a, 'b> Schedule<'a, 'b> {
             Strategy::Auto => {
                 self.search(0.2, FIRST_PATIENCE);
                 self.prove(0.3, false);
+                self.accept(0.35, dead_marks);
                 self.construct(0.4, &PATH_WORK[..1], false);
                 self.search(0.6, LAST_PATIENCE);
                 self.prove(0.75, true);
@@ -115,6 +117,17 @@ impl<'a, 'b> Schedule<'a, 'b> {
                 Verdict::Open(_) => {}
             }
             self.verdicts.insert(mark, verdict);
+        }
+    }
+
+    fn accept(&mut self, share: f64, dead_marks: DeadMarks) {
+        let open = self.open();
+        if open.is_empty() || self.effort(share, 0).is_late() {
+            return;
+        }
+        for mark in dead_marks(&self.session.meter).into_iter().filter(|mark| open.contains(mark)) {
+            self.explorer.give_up(mark);
+            self.verdicts.insert(mark, Verdict::Infeasible("the ranges of the variables rule it out".to_owned()));
         }
     }
 

@@ -2,12 +2,14 @@
 
 mod coverage;
 mod model;
+mod proof;
 mod snippet;
 mod summary;
 mod text;
 
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
 pub use model::*;
+pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};
 pub use snippet::decode;
 pub use text::{Text, figure};
 

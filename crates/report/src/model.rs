@@ -35,6 +35,8 @@ pub struct Function {
     pub seams: Option<Seams>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cover: Option<crate::Cover>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prove: Option<crate::Prove>,
 }
 
 /// What `run` saw.

@@ -28,6 +28,12 @@ impl SourceLine {
     }
 }
 
+/// None if the file is gone.
+pub fn source_lines(file: &str) -> Vec<String> {
+    let text = decode(&std::fs::read(file).unwrap_or_default());
+    text.trim_start_matches('\u{feff}').lines().map(|line| line.trim_end().to_owned()).collect()
+}
+
 /// UTF-8, or else Latin-1.
 pub fn decode(bytes: &[u8]) -> String {
     String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| bytes.iter().map(|&byte| char::from(byte)).collect())

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::coverage::totals;
 use crate::text::printable;
-use crate::{Cover, Function, Level, Report};
+use crate::{Cover, Function, Level, Prove, Report};
 
 const MOST_FUNCTIONS: usize = 10;
 const MOST_REASONS: usize = 5;
@@ -34,7 +34,9 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
     }) {
         lines.push("no SMT solver was found, which might settle what is open: see `seamline doctor`".to_owned());
     }
+    let proofs: Vec<&Prove> = report.functions.iter().filter_map(|function| function.prove.as_ref()).collect();
     let verdict = match () {
+        () if !proofs.is_empty() => crate::proof::totals(proofs) + ",",
         () if !covers.is_empty() => totals(covers.iter().copied()) + ",",
         () if report.ranked_findings().is_empty() => "nothing found".to_owned(),
         () => counts.join(" and "),

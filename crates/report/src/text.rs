@@ -15,7 +15,7 @@ pub struct Text {
 }
 
 const MOST_NOTES: usize = 8;
-const MOST_LISTED_SUITES: usize = 8;
+const MOST_DETAILED_FUNCTIONS: usize = 8;
 const MOST_CALLERS: usize = 4;
 /// Longer lists are cut short. The replay command has them whole.
 const MOST_ITEMS: usize = 12;
@@ -36,10 +36,9 @@ impl Text {
         }
         parts = if parts.is_empty() { parts } else { vec![parts.join("\n")] };
         parts.extend(report.ranked_findings().into_iter().map(|(function, finding)| self.finding(function, finding)));
-        let lists_tests = report.functions.len() <= MOST_LISTED_SUITES;
-        parts.extend(
-            report.functions.iter().filter_map(|f| Some(crate::coverage::text(f, f.cover.as_ref()?, lists_tests))),
-        );
+        let is_few = report.functions.len() <= MOST_DETAILED_FUNCTIONS;
+        parts.extend(report.functions.iter().filter_map(|f| Some(crate::coverage::text(f, f.cover.as_ref()?, is_few))));
+        parts.extend(report.functions.iter().filter_map(|f| Some(crate::proof::text(f, f.prove.as_ref()?, is_few))));
         let executions: Vec<String> =
             report.functions.iter().filter_map(|f| Some(execution(f, f.execution.as_ref()?))).collect();
         parts.push(if executions.is_empty() { summary(report, elapsed) } else { executions.join("\n") });

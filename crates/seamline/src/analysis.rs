@@ -1,8 +1,4 @@
-//! What each verb does with one function.
-
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+//! What the verbs that run a function do with it.
 
 use cover::Marked;
 use exec::{Executor, Outcome, Stop};
@@ -13,25 +9,17 @@ use search::{Aim, Budget, Point, Session};
 use serde_json::Value;
 use subject::Subject;
 
-use crate::arguments::Limits;
 use crate::covering::{self, CoverOptions};
 use crate::findings::{note, of_failure, of_jump, place_of};
+use crate::proving::Proving;
 use crate::replay::Replay;
-
-#[derive(Clone)]
-pub enum Task {
-    Check(Limits),
-    Seams(Limits),
-    Cover(Limits, CoverOptions),
-    Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
-}
-
-const DEFAULT_TIME: Duration = Duration::from_secs(2);
+use crate::task::Task;
 
 pub struct Analysis<'a> {
     pub subject: &'a Subject,
     /// Present for `cover`, and then `subject` is its simplified one.
     pub marked: Option<&'a Marked>,
+    pub proving: &'a Proving<'a>,
     pub replay: Replay<'a>,
     /// Filled in as the work goes on.
     pub entry: &'a mut Function,
@@ -39,25 +27,17 @@ pub struct Analysis<'a> {
 
 impl Analysis<'_> {
     /// Gives the tests that were made, if any.
-    pub fn carry_out(mut self, task: &Task, interrupt: Arc<AtomicBool>) -> Result<Vec<cover::Test>, Refusal> {
+    pub fn carry_out(mut self, task: &Task, budget: Budget) -> Result<Vec<cover::Test>, Refusal> {
         self.entry.notes = self.subject.notes.iter().map(note).collect();
         self.entry.guesses = self.subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
-        let budget = match task {
-            Task::Check(limits) | Task::Seams(limits) | Task::Cover(limits, _) => Budget {
-                time: limits.time.or(limits.runs.is_none().then_some(DEFAULT_TIME)),
-                runs: limits.runs.map(u64::from),
-                seed: limits.seed.unwrap_or(0),
-                interrupt,
-            },
-            Task::Run { .. } => Budget { interrupt, ..Budget::default() },
-        };
         let mut session = Session::new(self.subject, budget)
             .map_err(|reason| Refusal::Skipped(format!("could not be compiled: {reason}")))?;
         let mut tests = Vec::new();
         match task {
-            Task::Cover(_, options) => tests = self.cover(&mut session, options),
-            Task::Check(_) => self.check(&mut session),
-            Task::Seams(_) => self.seams(&mut session),
+            Task::Cover(options) => tests = self.cover(&mut session, options),
+            Task::Check => self.check(&mut session),
+            Task::Seams => self.seams(&mut session),
+            Task::Prove(_) => unreachable!("a proof starts with no session"),
             Task::Run { input, neighbor, earlier } => {
                 self.run(&mut session, input, neighbor.as_ref(), earlier).map_err(Refusal::Invalid)?
             }
@@ -92,7 +72,7 @@ impl Analysis<'_> {
 
     fn cover(&mut self, session: &mut Session, options: &CoverOptions) -> Vec<cover::Test> {
         let Some(marked) = self.marked else { return Vec::new() };
-        let coverage = marked.cover(session, options.request());
+        let coverage = marked.cover(session, options.request(), &|meter| self.proving.dead_marks(meter));
         self.entry.cover = Some(covering::to_report(marked, &coverage));
         coverage.tests
     }
@@ -174,7 +154,7 @@ impl Analysis<'_> {
         let reason = |stop: &Stop| format!("{}, at {}", stop.message, at(stop));
         let has_result = tally.returned > 0
             || !self.entry.findings.is_empty()
-            || (tally.faulted > 0 && !matches!(task, Task::Seams(_) | Task::Cover(..)));
+            || (tally.faulted > 0 && !matches!(task, Task::Seams | Task::Cover(..)));
         let skipped = match (&tally.first_unsupported, &tally.first_exhausted, &tally.last_rejection) {
             (Some(stop), ..) => reason(stop),
             (_, Some(stop), _) if has_result => {

@@ -7,9 +7,11 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use front::Source;
+use search::Budget;
 use serde_json::Value;
 
 use crate::covering::CoverOptions;
+use crate::proving::ProveOptions;
 
 #[derive(Parser)]
 #[command(
@@ -47,6 +49,15 @@ pub enum Verb {
         limits: Limits,
         #[command(flatten)]
         options: CoverOptions,
+    },
+    /// Prove errors impossible or inevitable, and say what the caller must ensure
+    Prove {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+        #[command(flatten)]
+        options: ProveOptions,
     },
     /// Run one input, with every check; replays any finding
     Run {
@@ -118,7 +129,14 @@ pub struct Calls(pub Vec<Value>);
 
 pub const MOST_CALLS: usize = 1000;
 
+const DEFAULT_TIME: Duration = Duration::from_secs(2);
+
 impl Limits {
+    pub fn budget(self) -> Budget {
+        let time = self.time.or(self.runs.is_none().then_some(DEFAULT_TIME));
+        Budget { time, runs: self.runs.map(u64::from), seed: self.seed.unwrap_or(0), ..Budget::default() }
+    }
+
     /// These, with what they leave open taken from `others`. Time and runs are one budget: `--runs` alone means no clock.
     pub fn or(self, others: Limits) -> Limits {
         let Limits { time, runs, .. } = if self.time.is_some() || self.runs.is_some() { self } else { others };

@@ -119,7 +119,7 @@ pub fn shown_path(path: &Path) -> String {
     path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned()
 }
 
-fn place(Position { path, line, column, text }: Position) -> Place {
+pub fn place(Position { path, line, column, text }: Position) -> Place {
     Place { file: shown_path(&path), line, column, text }
 }
 

@@ -9,17 +9,22 @@ use front::{FunctionEntry, Options, Project, Refusal};
 use ir::Diagnostic;
 use rayon::prelude::*;
 use report::{Function, Report};
+use search::Budget;
 
-use crate::analysis::{Analysis, Task};
+use crate::analysis::Analysis;
+use crate::arguments::{Format, Limits};
 use crate::covering::Tested;
 use crate::findings::{note, shown_path};
 use crate::progress::bar;
+use crate::proving::Proving;
 use crate::replay::Replay;
 use crate::selection::pattern_for;
 use crate::settings::Settings;
+use crate::task::Task;
 
 pub struct Job<'a> {
     pub settings: Settings<'a>,
+    pub limits: Limits,
     pub task: Task,
     pub interrupt: Arc<AtomicBool>,
 }
@@ -47,13 +52,13 @@ impl Job<'_> {
             let error = Diagnostic::new(format!("`run` takes one function, and here are {}", chosen.len()));
             return Err(error.help(format!("choose one, as with `-f {example}`")));
         }
-        if let Task::Cover(_, options) = &self.task {
+        if let Task::Cover(options) = &self.task {
             options.check_destinations(project.functions())?;
         }
         let progress = bar("Testing", chosen.len());
         let analyse = |function: &&FunctionEntry| {
             progress.set_message(function.name.clone());
-            let outcome = self.analyse(&project, function);
+            let outcome = self.analyse(&project, function, chosen.len() == 1);
             progress.inc(1);
             outcome
         };
@@ -62,7 +67,7 @@ impl Job<'_> {
         let mut errors = self.errors(&functions, errors.into_iter().flatten().collect());
         let notes = project.notes().iter().map(note).collect();
         let mut report = Report { schema: report::SCHEMA, interrupted: self.is_interrupted(), notes, functions };
-        if let Task::Cover(_, options) = &self.task {
+        if let Task::Cover(options) = &self.task {
             let tested: Vec<Tested> = tested.into_iter().flatten().collect();
             errors.extend(options.write_files(&mut report, &tested, &self.settings.request().compiler_flags).err());
         }
@@ -77,10 +82,15 @@ impl Job<'_> {
         })
     }
 
-    fn analyse(&self, project: &Project, function: &FunctionEntry) -> (Function, (Option<Diagnostic>, Option<Tested>)) {
+    fn analyse(
+        &self,
+        project: &Project,
+        function: &FunctionEntry,
+        is_alone: bool,
+    ) -> (Function, (Option<Diagnostic>, Option<Tested>)) {
         let (name, file) = (function.name.clone(), shown_path(&function.file));
         let mut entry = Function { name, file, line: function.line, ..Function::default() };
-        let (skipped, error, tested) = match without_panic(|| self.fill_in(&mut entry, project, function)) {
+        let (skipped, error, tested) = match without_panic(|| self.fill_in(&mut entry, project, function, is_alone)) {
             Ok(Ok(tested)) => (None, None, tested),
             Err(reason) => (Some(reason), None, None),
             Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None, None),
@@ -95,33 +105,40 @@ impl Job<'_> {
         entry: &mut Function,
         project: &Project,
         function: &FunctionEntry,
+        is_alone: bool,
     ) -> Result<Option<Tested>, Refusal> {
         if self.is_interrupted() {
             return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
         }
-        let (specs, mut task) = (self.settings.clauses(function), self.task.clone());
+        let (specs, task) = (self.settings.clauses(function), &self.task);
         let mut options =
             Options { specs: &specs, outside_specs: self.settings.outside_clauses(), ..Options::default() };
-        if let Task::Check(limits) | Task::Seams(limits) | Task::Cover(limits, _) = &mut task {
-            *limits = self.settings.limits(function, *limits);
-            options.earlier_calls = limits.calls.map_or(0, |calls| calls - 1);
-        }
-        if let Task::Run { input, earlier, .. } = &task {
+        let mut budget = Budget::default();
+        if let Task::Run { input, earlier, .. } = task {
             (options.given, options.earlier) = (Some(input), earlier);
+        } else {
+            let limits = self.settings.limits(function, self.limits);
+            (budget, options.earlier_calls) = (limits.budget(), limits.calls.map_or(0, |calls| calls - 1));
         }
-        options.unsimplified = matches!(task, Task::Cover(..));
-        let subject = project.subject_with(function, options)?;
+        budget.interrupt = self.interrupt.clone();
         let replay = Replay { subjects: self.settings.arguments, pattern: pattern_for(function, project.functions()) };
-        let interrupt = self.interrupt.clone();
-        let Task::Cover(_, cover) = &task else {
-            return Analysis { subject: &subject, marked: None, replay, entry }
-                .carry_out(&task, interrupt)
-                .map(|_| None);
-        };
-        let marked = Marked::new(subject);
-        let tests = Analysis { subject: &marked.simplified, marked: Some(&marked), replay, entry }
-            .carry_out(&task, interrupt)?;
-        Ok(cover.emit_tests.is_some().then_some(Tested { subject: marked.original, tests }))
+        let proving = &Proving { project, function, options };
+        match task {
+            Task::Prove(asked) => {
+                let is_listed = asked.listing || is_alone && self.settings.arguments.format == Format::Text;
+                proving.carry_out(asked, is_listed, budget, &replay, entry).map(|()| None)
+            }
+            Task::Cover(asked) => {
+                let marked = Marked::new(project.subject_with(function, Options { unsimplified: true, ..options })?);
+                let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), proving, replay, entry };
+                let tests = analysis.carry_out(task, budget)?;
+                Ok(asked.emit_tests.is_some().then_some(Tested { subject: marked.original, tests }))
+            }
+            _ => {
+                let subject = &project.subject_with(function, options)?;
+                Analysis { subject, marked: None, proving, replay, entry }.carry_out(task, budget).map(|_| None)
+            }
+        }
     }
 
     fn errors(&self, functions: &[Function], mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {

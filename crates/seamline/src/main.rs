@@ -8,9 +8,11 @@ mod doctor;
 mod findings;
 mod job;
 mod progress;
+mod proving;
 mod replay;
 mod selection;
 mod settings;
+mod task;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -22,10 +24,10 @@ use clap::Parser;
 use ir::Diagnostic;
 use report::{Level, Text};
 
-use crate::analysis::Task;
-use crate::arguments::{Arguments, Format, Subjects, Verb};
+use crate::arguments::{Arguments, Format, Limits, Subjects, Verb};
 use crate::job::Job;
 use crate::settings::Settings;
+use crate::task::Task;
 
 const FOUND_ERRORS: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
@@ -33,11 +35,12 @@ const COULD_NOT_RUN: u8 = 2;
 fn main() -> ExitCode {
     let status = match Arguments::parse().verb {
         Verb::Doctor { format } => doctor::examine(format),
-        Verb::Check { subjects, limits } => work(&subjects, Task::Check(limits)),
-        Verb::Seams { subjects, limits } => work(&subjects, Task::Seams(limits)),
-        Verb::Cover { subjects, limits, options } => work(&subjects, Task::Cover(limits, options)),
+        Verb::Check { subjects, limits } => work(&subjects, limits, Task::Check),
+        Verb::Seams { subjects, limits } => work(&subjects, limits, Task::Seams),
+        Verb::Cover { subjects, limits, options } => work(&subjects, limits, Task::Cover(options)),
+        Verb::Prove { subjects, limits, options } => work(&subjects, limits, Task::Prove(options)),
         Verb::Run { subjects, input, neighbor, earlier } => {
-            work(&subjects, Task::Run { input, neighbor, earlier: earlier.0 })
+            work(&subjects, Limits::default(), Task::Run { input, neighbor, earlier: earlier.0 })
         }
     };
     ExitCode::from(status.unwrap_or_else(|error| {
@@ -46,15 +49,17 @@ fn main() -> ExitCode {
     }))
 }
 
-fn work(subjects: &Subjects, task: Task) -> Result<u8, Diagnostic> {
+fn work(subjects: &Subjects, limits: Limits, task: Task) -> Result<u8, Diagnostic> {
     let start = Instant::now();
     // A panic in seamline skips one function, with the panic's message as the reason.
     std::panic::set_hook(Box::new(|_| {}));
-    let (report, errors) = Job { settings: Settings::new(subjects)?, task, interrupt: catch_interrupt() }.run()?;
+    let (report, errors) =
+        Job { settings: Settings::new(subjects)?, limits, task, interrupt: catch_interrupt() }.run()?;
     if subjects.format == Format::Json {
         print(&report::to_json(&report))?;
     } else if errors.is_empty()
-        || report.functions.iter().any(|function| function.runs > 0) && report.functions.len() > 1
+        || report.functions.iter().any(|function| function.runs > 0 || function.prove.is_some())
+            && report.functions.len() > 1
     {
         print(&text_for(&std::io::stdout()).report(&report, start.elapsed()))?;
     }

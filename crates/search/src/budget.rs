@@ -30,6 +30,7 @@ const MOST_STRETCH: Work = 8;
 pub struct Meter {
     budget: Budget,
     start: Instant,
+    paused: Option<Instant>,
     runs: u64,
     work: Work,
     run_limit: u64,
@@ -41,14 +42,24 @@ pub struct Meter {
 impl Meter {
     pub fn new(budget: Budget) -> Meter {
         let start = Instant::now();
-        let mut meter =
-            Meter { budget, start, runs: 0, work: 0, run_limit: 0, time_limit: None, next_look: 0, cut_short: false };
+        let mut meter = Meter {
+            budget,
+            start,
+            paused: None,
+            runs: 0,
+            work: 0,
+            run_limit: 0,
+            time_limit: None,
+            next_look: 0,
+            cut_short: false,
+        };
         meter.allow(1.0);
         meter
     }
 
     /// Lets runs go on until this share of the whole budget is used.
     pub fn allow(&mut self, share: f64) {
+        self.start += self.paused.take().map_or(Duration::ZERO, |since| since.elapsed());
         self.run_limit = self.budget.runs.map_or(u64::MAX, |runs| (runs as f64 * share).ceil() as u64);
         self.time_limit = self.budget.time.map(|time| time.mul_f64(share));
         self.next_look = 0;
@@ -79,6 +90,11 @@ impl Meter {
         let result = work();
         self.start += start.elapsed();
         result
+    }
+
+    /// Stops the clock until the next `allow`, while work with a budget of its own is done.
+    pub fn pause(&mut self) {
+        self.paused = Some(Instant::now());
     }
 
     /// Whether one long run fits. Ask before it starts, since it cannot be stopped.

@@ -60,6 +60,13 @@ impl Domain {
         self
     }
 
+    pub(crate) fn confine(&mut self, ends: [u64; 2]) {
+        let [low, high] = ends.map(|end| self.ordinal(end));
+        if self.choices.is_empty() && low.max(self.low) <= high.min(self.high) {
+            (self.low, self.high) = (low.max(self.low), high.min(self.high));
+        }
+    }
+
     pub fn ordinal(&self, bits: u64) -> Ordinal {
         if !self.choices.is_empty() {
             return self.choices.iter().position(|&choice| choice == bits).unwrap_or(0) as Ordinal;

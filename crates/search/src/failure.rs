@@ -25,6 +25,8 @@ pub struct Failure {
     pub guess: Option<usize>,
     /// It went through a null pointer, and the input has some that nobody asked for.
     pub rests_on_null: bool,
+    /// For a NaN, the clause that it broke.
+    pub broken_clause: Option<Loc>,
     pub(crate) steps: u64,
 }
 
@@ -78,6 +80,11 @@ impl Session<'_> {
             _ => self.diagnose(point, outcome)?,
         };
         Ok((outcome, failure.filter(|failure| !self.subject.allowed.contains(&failure.kind))))
+    }
+
+    /// The failures that were met so far, as they were met.
+    pub fn sighted(&self) -> impl Iterator<Item = &Failure> {
+        self.sightings.iter().flat_map(|sightings| sightings.failures.values())
     }
 
     fn first_sighting(&self, is_wanted: impl Fn(&Cause) -> bool) -> Option<(Cause, Failure)> {
@@ -167,6 +174,7 @@ impl Session<'_> {
             words: self.last().words().to_vec(),
             has_outputs: stop.phase == Phase::Verdict,
             guess,
+            broken_clause: None,
             steps: self.last().steps(),
         }
     }

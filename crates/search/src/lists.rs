@@ -2,6 +2,7 @@
 
 use subject::{Length, Shape, Subject};
 
+#[derive(Clone)]
 pub struct List {
     /// The cells of each item, all in one order.
     pub items: Vec<Vec<usize>>,

@@ -73,7 +73,8 @@ impl Session<'_> {
             message = format!("{message}, and so {}", broken.message);
         }
         let stop = Stop { kind: Some(FaultKind::Nan), message, stack, ..Stop::default() };
-        Ok(self.failure(point, stop, broken.is_some()))
+        let broken_clause = broken.map(|broken| self.blame(broken));
+        Ok(Failure { broken_clause, ..self.failure(point, stop, broken.is_some()) })
     }
 }
 

@@ -90,6 +90,11 @@ impl<'a> Session<'a> {
         self.bit_space = Some(Rc::new(Space::new(self.subject, Floats::AsBits)));
     }
 
+    /// From now on a cell takes only those of its values that lie between these two, if it has any.
+    pub fn confine(&mut self, cell: usize, ends: [u64; 2]) {
+        Rc::make_mut(&mut self.space).domains[cell].confine(ends);
+    }
+
     /// Changes to a space in which floats are integers, if every float is allowed. Gives the space to change back to.
     pub(crate) fn read_floats_as_bits(&mut self) -> Option<Rc<Space>> {
         Some(std::mem::replace(&mut self.space, self.bit_space.clone()?))

@@ -14,6 +14,7 @@ use crate::{Domain, Ordinal, Rng};
 /// One input: the bits of each cell.
 pub type Point = Vec<u64>;
 
+#[derive(Clone)]
 pub struct Space {
     pub domains: Vec<Domain>,
     inputs: Vec<Shape>,

@@ -31,7 +31,7 @@ pub fn generalise(subject: &Subject) -> General {
     let root = entry.map_or(subject.function, |entry| program.functions.push(entry.clone()));
     let keeper = expose(&mut program, root);
     passes::simplify(&mut program, keeper);
-    General { program, root, requires, doubt: doubt(&subject.program) }
+    General { program, root, requires, doubt: subject::doubt(&subject.program) }
 }
 
 /// Drops the harness's stand-ins for the outside world, and what they assume.
@@ -72,20 +72,6 @@ fn forget_presumptions(program: &mut Program) {
         }
         program.functions[id] = function;
     }
-}
-
-/// Why the program as a whole may not do what its code says. It reads on from "the function".
-fn doubt(program: &Program) -> Option<&'static str> {
-    program.functions.values().find_map(|function| {
-        let name = function.name.as_str();
-        if ["fesetround", "fesetenv", "feupdateenv"].contains(&name) {
-            Some("may change how floats are rounded")
-        } else if name.contains("catch_unwind") || name.contains("panic_count::") {
-            Some("may go on after a panic")
-        } else {
-            None
-        }
-    })
 }
 
 fn is_users(program: &Program, function: &Function) -> bool {

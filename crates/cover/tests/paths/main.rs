@@ -28,7 +28,7 @@ impl Case {
         let options = front::Options { unsimplified: true, ..Default::default() };
         let mut subject = project.subject_with(entry, options).unwrap();
         let mut marks = Vec::new();
-        for condition in mark_conditions(&mut subject) {
+        for condition in mark_conditions(&mut subject.program, subject.function) {
             let line = subject.program.sources.location(condition.at).unwrap().line - entry.line;
             marks.extend(condition.outcomes.iter().map(|outcome| (outcome.mark, format!("+{line} {}", outcome.label))));
         }

@@ -28,7 +28,10 @@ fn marked(file: &str, text: &str, environments: &[front::Environment]) -> Vec<Ma
         {
             let options = front::Options { unsimplified: true, ..Default::default() };
             let mut subject = project.subject_with(entry, options).unwrap();
-            all.push(Marked { conditions: seamline_cover::mark_conditions(&mut subject), subject });
+            all.push(Marked {
+                conditions: seamline_cover::mark_conditions(&mut subject.program, subject.function),
+                subject,
+            });
         }
     }
     all

@@ -7,5 +7,6 @@ mod failures;
 mod firmware;
 mod jumps;
 mod native;
+mod prove;
 mod signatures;
 mod tool;

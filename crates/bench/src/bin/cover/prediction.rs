@@ -34,7 +34,7 @@ pub fn print_table(seeds: u64) -> Result<()> {
     for entry in project.functions() {
         let options = Options { unsimplified: true, ..Options::default() };
         let mut subject = project.subject_with(entry, options).map_err(|refusal| format!("{refusal:?}"))?;
-        let conditions = cover::mark_conditions(&mut subject);
+        let conditions = cover::mark_conditions(&mut subject.program, subject.function);
         let marks: Vec<ProbeId> = conditions.iter().flat_map(|it| &it.outcomes).map(|outcome| outcome.mark).collect();
         passes::simplify(&mut subject.program, subject.entry);
         for (task, title, wanted) in [(Task::EachOutcome, "outcomes", marks.len()), (Task::Draws, "draws", DRAWS)] {
