@@ -208,10 +208,10 @@ impl<'a> Graph<'a> {
         matches!(data.exit, Exit::Fail(_)) || data.insts.iter().any(|inst| fails(&inst.op))
     }
 
-    /// The function's own parameters always count, since its summary speaks of them.
+    /// The block's parameters count, and so do the function's, since its summary speaks of them.
     pub fn is_live_into(&self, block: Block, value: Value) -> bool {
         self.live.get_or_init(|| self.cfg.live_in(self.function))[block].binary_search(&value).is_ok()
-            || self.function.blocks[Block::ENTRY].parameters.contains(&value)
+            || [block, Block::ENTRY].iter().any(|&block| self.function.blocks[block].parameters.contains(&value))
     }
 }
 
