@@ -57,10 +57,6 @@ impl Interval {
         self.lo <= x && x <= self.hi
     }
 
-    pub fn is_within(self, other: Interval) -> bool {
-        other.lo <= self.lo && self.hi <= other.hi
-    }
-
     pub fn is_bounded(self) -> bool {
         self.lo.is_finite() && self.hi.is_finite()
     }
