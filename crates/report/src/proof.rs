@@ -58,9 +58,10 @@ pub enum CheckStatus {
 pub struct Region(pub Vec<(String, [Value; 2])>);
 
 /// What holds just before a line of the function runs.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ListedLine {
-    pub line: u32,
+    /// Null for the return, which comes last.
+    pub line: Option<u32>,
     pub reachable: bool,
     pub ranges: Region,
     /// The variables that may be NaN.
@@ -148,18 +149,19 @@ pub(crate) fn totals<'a>(proofs: impl IntoIterator<Item = &'a Prove>) -> String 
 
 /// The function's source, with the ranges between its lines.
 fn listing(function: &Function, listed: &[ListedLine]) -> Vec<String> {
-    let last = listed.iter().map(|listed| listed.line).max().unwrap_or(0);
+    let last = listed.iter().filter_map(|listed| listed.line).max().unwrap_or(0);
     let source = source_lines(&function.file).into_iter().zip(1..).filter(|(_, line)| *line >= function.line);
     let (mut lines, mut listed, mut before) = (Vec::new(), listed.iter().peekable(), None);
     for (text, number) in source.take_while(|(_, line)| *line <= last) {
         let text = text.replace('\t', "    ");
         let indent = text.len() - text.trim_start().len();
-        while let Some(state) = listed.next_if(|state| state.line <= number) {
+        while let Some(state) = listed.next_if(|state| state.line.is_some_and(|line| line <= number)) {
             lines.extend(annotation(state, before).map(|state| format!("{:>5} | {:indent$}{{ {state} }}", "", "")));
             before = Some(state).filter(|state| state.reachable);
         }
         lines.push(format!("{number:>5} | {text}"));
     }
+    lines.extend(listed.filter_map(|state| Some(format!("{:>5} | {{ on return, {} }}", "", annotation(state, None)?))));
     lines
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ir::{Diagnostic, Loc};
+use ir::Diagnostic;
 use prove::{Domain, Proof, Range, Seen, Stop, Verdict};
 use report::{Check, CheckStatus, ListedLine, Note, Prove, Region};
 use subject::{Universal, Watch};
@@ -75,24 +75,25 @@ fn checks(universal: &Universal, proof: &Proof, violated: &BTreeSet<usize>, note
 }
 
 fn listing(universal: &Universal, proof: &Proof) -> Vec<ListedLine> {
-    let line_of = |at: Loc| universal.program.sources.location(at).map_or(0, |location| location.line);
+    let line_of = |watch: &Watch| match watch {
+        Watch::Variable { name, .. } if name == "\\result" => Some(None),
+        Watch::Line(at) | Watch::Variable { at, .. } => Some(Some(universal.program.sources.location(*at)?.line)),
+        Watch::Mark(_) => None,
+    };
     let mut lines: BTreeMap<u32, ListedLine> = BTreeMap::new();
-    let watched = || universal.watches.iter().zip(&proof.watches);
-    for (watch, seen) in watched() {
-        let &Watch::Line(at) = watch else { continue };
-        let (reachable, may_succeed) = (seen.forward != Seen::Unreachable, seen.specified != Seen::Unreachable);
-        let necessary = may_succeed.then(Region::default);
-        let line = line_of(at);
-        lines.insert(line, ListedLine { line, reachable, ranges: Region::default(), or_nan: Vec::new(), necessary });
-    }
-    for (watch, seen) in watched() {
-        let (Watch::Variable { at, name, scalar }, Seen::Within(range)) = (watch, seen.forward) else { continue };
-        let Some(line) = lines.get_mut(&line_of(*at)) else { continue };
-        if !is_whole(range, *scalar) {
-            line.ranges.0.push((name.clone(), ends(range, *scalar)));
-            line.or_nan.extend(has_nan(range).then(|| name.clone()));
+    for (watch, seen) in universal.watches.iter().zip(&proof.watches) {
+        let Some(line) = line_of(watch) else { continue };
+        let listed = lines.entry(line.unwrap_or(u32::MAX)).or_insert_with(|| ListedLine { line, ..Default::default() });
+        listed.reachable |= seen.forward != Seen::Unreachable;
+        if seen.specified != Seen::Unreachable {
+            listed.necessary.get_or_insert_default();
         }
-        if let (Seen::Within(needed), Some(necessary)) = (seen.specified, &mut line.necessary)
+        let (Watch::Variable { name, scalar, .. }, Seen::Within(range)) = (watch, seen.forward) else { continue };
+        if !is_whole(range, *scalar) {
+            listed.ranges.0.push((name.clone(), ends(range, *scalar)));
+            listed.or_nan.extend(has_nan(range).then(|| name.clone()));
+        }
+        if let (Seen::Within(needed), Some(necessary)) = (seen.specified, &mut listed.necessary)
             && ends(needed, *scalar) != ends(range, *scalar)
         {
             necessary.0.push((name.clone(), ends(needed, *scalar)));

@@ -82,7 +82,8 @@ fn cover_learns_of_a_branch_that_a_loop_invariant_kills() {
         return phase > 2 ? -1 : phase;
     }";
     let folder = folder_with(&[("f.c", source)]);
-    let output = command(folder.path()).env("SEAMLINE_SOLVER", "none").args(["cover", "f.c", "--runs", "100000"]).output();
+    let output =
+        command(folder.path()).env("SEAMLINE_SOLVER", "none").args(["cover", "f.c", "--runs", "100000"]).output();
     let text = Done::from(output.unwrap()).out;
     assert!(text.contains("infeasible: f.c:4") && text.contains("the ranges of the variables"), "{text}");
 }
