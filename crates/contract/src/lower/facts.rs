@@ -20,6 +20,9 @@ pub struct Fact {
     pub captured: Vec<Value>,
 }
 
+/// A place in the first item, each index with what it is in terms of `INDEX`, and the type of the items.
+type Indexed<'t> = (Term, Vec<(&'t Term, Term)>, TypeId);
+
 impl Lowering<'_> {
     /// A fact for each place that a claim reads and that `is_wanted`. The claim's other items are unknown in it.
     pub fn facts(&mut self, claim: &Claim, is_wanted: &dyn Fn(&Term) -> bool) -> Vec<Fact> {
@@ -32,13 +35,40 @@ impl Lowering<'_> {
         reads.into_iter().filter_map(|read| self.fact(&claim.term, read)).collect()
     }
 
+    fn indices<'t>(&self, place: &'t Term) -> Option<Indexed<'t>> {
+        let own = Term::new(Kind::Bound(INDEX), Vec::new(), Ty::Int(IntRange { low: 0, high: i64::MAX.into() }));
+        let (first, index, item) = split(place)?;
+        if is_at_hand(&first) {
+            return Some((first, vec![(index, own)], item));
+        }
+        // The rows of a matrix make one array.
+        let (Kind::Element, [Term { kind: Kind::Address, operands: row, .. }, _]) = (&place.kind, &place.operands[..])
+        else {
+            return None;
+        };
+        let (first, row_index, row) =
+            split(&row[0]).filter(|(first, ..)| row[0].kind == Kind::Element && is_at_hand(first))?;
+        let width = Term::int(self.size_of(row).checked_div(self.size_of(item)).filter(|&width| width > 0)?.into());
+        let [outer, inner] =
+            [Operator::Divide, Operator::Remainder].map(|op| Term::integer(op, own.clone(), width.clone()));
+        Some((first, vec![(row_index, outer), (index, inner)], item))
+    }
+
     fn fact(&mut self, claim: &Term, read: &Term) -> Option<Fact> {
         let Ty::Place(source) = read.operands[0].ty else { return None };
         let ty = self.program.types[source].scalar().filter(|ty| ty.bits() <= 64)?;
-        let (first, index, item) = split(&read.operands[0]).filter(|(first, ..)| is_at_hand(first))?;
-        let claim = replaced(claim, read, &Term::new(Kind::Bound(VALUE), Vec::new(), read.ty));
+        let (first, indices, item) = self.indices(&read.operands[0])?;
+        let mut claim = replaced(claim, read, &Term::new(Kind::Bound(VALUE), Vec::new(), read.ty));
+        // A quantifier is out of reach until those around it have their instances.
+        let mut pending = indices;
+        while !pending.is_empty() {
+            let found = |(k, (index, own)): (usize, &(&Term, Term))| Some((k, instance(&claim, index, own)?));
+            let (k, next) = pending.iter().enumerate().find_map(found)?;
+            claim = next;
+            pending.remove(k);
+        }
         let mut reads = Vec::new();
-        let instance = closed(&instance(&claim, index)?, &mut reads);
+        let instance = closed(&claim, &mut reads);
         let captured: Vec<Value> = reads.iter().map(|read| self.guarded(|this| this.value_or(read, 0))).collect();
         let pointer = self.guarded(|this| this.value_or(&first, 0));
 
@@ -94,9 +124,9 @@ fn split(place: &Term) -> Option<(Term, &Term, TypeId)> {
     }
 }
 
-/// What follows from a claim where `index` is `INDEX`.
-fn instance(claim: &Term, index: &Term) -> Option<Term> {
-    let own = Term::new(Kind::Bound(INDEX), Vec::new(), Ty::Int(IntRange { low: 0, high: i64::MAX.into() }));
+/// What follows from a claim where `index` is `own`.
+fn instance(claim: &Term, index: &Term, own: &Term) -> Option<Term> {
+    let own = own.clone();
     if is_at_hand(index) {
         let is_other = Term::compare(Relation::Unequal, own, index.clone());
         return Some(Term::condition(Kind::Any, vec![is_other, claim.clone()]));

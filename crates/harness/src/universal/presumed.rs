@@ -22,9 +22,6 @@ impl Parts {
                 "printing succeeds, no formatted text matters, and no volatile or atomic pointer changes unseen".into(),
             );
         }
-        if has(&|op| matches!(op, Op::Memory(MemoryOp::Allocate | MemoryOp::Reallocate, _))) {
-            self.assume("allocating memory never fails".into());
-        }
         if uses("signgam") && has(&|op| matches!(op, Op::Math(MathFn::Lgamma, _))) {
             self.assume("`lgamma` leaves `signgam` as it is".into());
         }

@@ -145,6 +145,11 @@ fn facts_admit_exactly_the_items_that_requires_does() {
     let each = universal("at", "requires \\forall integer k; 1 <= k < n ==> -k <= a[k] <= i;");
     let next = universal("at", "requires !\\exists integer k; 0 <= k < n - 1 && (a[k + 1] < -k - 1 || a[k + 1] > i);");
     let one = universal("at", "requires a[n - 1] == 0;");
+    let rows =
+        universal("corner", "requires \\forall integer j, i; 0 <= i < 2 && 0 <= j < 2 ==> m[i][j] == 2 * i - j;");
+    let admitted =
+        |index| Vec::from_iter((-1..3).filter(|&value| !ends_with_item(&rows, &[], [index, value]).is_empty()));
+    assert_eq!([0, 1, 2, 3, 4].map(admitted), [vec![0], vec![-1], vec![-1, 0, 1, 2], vec![2], vec![1]]);
     for (index, value) in (0..6).flat_map(|index| (-6..4).map(move |value| (index, value))) {
         let is_admitted = |universal| !ends_with_item(universal, &[5, 2], [index, value]).is_empty();
         let expected = !(1..5).contains(&index) || (-index..=2).contains(&value);

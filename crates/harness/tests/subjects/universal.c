@@ -9,6 +9,8 @@ int product(int n) {
 
 int at(const int *a, int n, int i) { return a[i]; }
 
+int corner(int m[2][3]) { return m[1][2]; }
+
 void ramp(int *a, int n) {
     for (int k = 0; k < n; k++) a[k] = k;
 }

@@ -150,7 +150,9 @@ impl<'a> Entry<'a> {
         let is_open = is_stated && spot.is_item || own.iter().any(|(_, says)| *says == Says::MaybeValid);
         let may_be_null = is_open || own.iter().any(|(_, says)| !matches!(says, Says::Valid(_)));
         self.parts.objects.push(spot.name.clone());
-        let statement = guess.map(|guess| guess.statement.clone() + if may_be_null { ", or is null" } else { "" });
+        let statement = guess
+            .filter(|_| !is_open)
+            .map(|guess| guess.statement.clone() + if may_be_null { ", or is null" } else { "" });
         statement.into_iter().for_each(|statement| self.parts.assume(statement));
         own.iter().for_each(|&(claim, says)| self.grant(claim, says, is_open, items, &spot.name));
 
