@@ -62,10 +62,10 @@ impl<S: Store> Relations<S> {
             Meaning::Same(claim) => self.holds(claim, parts, view),
             Meaning::Compare(predicate, a, b) => {
                 let possible = match predicate.order {
-                    Order::Float => self.float_orderings(a, b, view)?,
+                    Order::Float => self.float_orderings(a, b, view),
                     _ => self.integer_orderings(predicate, a, b, view)?,
                 };
-                let outcomes = [predicate.less, predicate.equal, predicate.greater];
+                let outcomes = [predicate.less, predicate.equal, predicate.greater, predicate.unordered];
                 let can_be = |truth: bool| possible.iter().zip(outcomes).any(|(&can, outcome)| can && outcome == truth);
                 (can_be(true) != can_be(false)).then(|| can_be(true))
             }

@@ -45,12 +45,10 @@ enum Step {
 
 impl<S: Store> Relations<S> {
     pub(crate) fn define_float(&mut self, value: Value, view: &View) {
-        let is_number = |operand: Value| !(view.range)(operand).may_be_nan();
         let op = view.outline.definition(value);
         if let Some(Op::Math(function @ (MathFn::Fmin | MathFn::Fmax), operands)) = op
             && let [a, b] = operands[..]
-            && is_number(a)
-            && is_number(b)
+            && !may_be_unordered(a, b, view)
         {
             let order =
                 |first: bool| if first == (*function == MathFn::Fmin) { Order::Float.le() } else { Order::Float.ge() };
@@ -145,7 +143,8 @@ impl<S: Store> Relations<S> {
     /// The value's dimension, or its constant.
     fn operand(&mut self, value: Value, view: &View) -> RealForm {
         if let Some(&Op::Const(bits)) = view.outline.definition(value) {
-            return RealForm::constant(Interval::point(reading(view.outline.ty(value).float(bits))));
+            let float = view.outline.ty(value).float(bits);
+            return RealForm::constant(if float.is_nan() { Interval::ZERO } else { readings(float, float) });
         }
         self.track(value, view);
         RealForm::of(Dim::new(value, false))
@@ -181,8 +180,9 @@ impl<S: Store> Relations<S> {
         if range.may_be_nan() {
             (low, high) = (low.min(0.0), high.max(0.0));
         }
-        self.floats.limit(dim.into(), reading(high));
-        self.floats.limit(-Signed::from(dim), -reading(low));
+        let Interval { lo, hi } = readings(low, high);
+        self.floats.limit(dim.into(), hi);
+        self.floats.limit(-Signed::from(dim), -lo);
     }
 
     fn require_float(&mut self, form: &RealForm) {
@@ -234,15 +234,13 @@ impl<S: Store> Relations<S> {
         let upper = |sign: Interval| {
             let of = |form: &Expansion| form.times(sign).upper(&self.floats);
             let rounded = exact.iter().map(|exact| ty.float(ty.float_bits(of(exact))));
-            // The greatest double also stands for infinity, and the least for minus infinity.
-            let read = expansions.iter().map(of).filter(|&bound| bound < f64::MAX);
-            read.chain(rounded).fold(f64::INFINITY, f64::min)
+            expansions.iter().map(of).chain(rounded).fold(f64::INFINITY, f64::min)
         };
         let numbers = domains::Value::floats(ty, -upper(-Interval::ONE), upper(Interval::ONE));
         (!self.is_bottom()).then(|| numbers.join(&domains::Value::nans(ty)))
     }
 
-    /// Bounds `a - b`, for finite floats of one type.
+    /// Bounds `a - b`, for floats of one type.
     fn upper_difference(&mut self, a: Value, b: Value, view: &View) -> f64 {
         let (mut left, mut right) = (self.expansions(a, view), self.expansions(b, view));
         let least = |left: &[Expansion], right: &[Expansion]| {
@@ -255,15 +253,14 @@ impl<S: Store> Relations<S> {
         if upper > 0.0 && least(&left, &right) <= 0.0 { 0.0 } else { upper }
     }
 
-    /// Whether `a` may be less than `b`, equal to it, and greater. `None` unless both are finite.
-    pub(crate) fn float_orderings(&mut self, a: Value, b: Value, view: &View) -> Option<[bool; 3]> {
-        finite_range(a, view).and(finite_range(b, view))?;
+    /// Whether `a` may be less than `b`, equal to it, greater, and unordered.
+    pub(crate) fn float_orderings(&mut self, a: Value, b: Value, view: &View) -> [bool; 4] {
         let (low, high) = (-self.upper_difference(b, a, view), self.upper_difference(a, b, view));
-        Some([low < 0.0, low <= 0.0 && high >= 0.0, high > 0.0])
+        [low < 0.0, low <= 0.0 && high >= 0.0, high > 0.0, may_be_unordered(a, b, view)]
     }
 
     pub(crate) fn assume_floats(&mut self, predicate: Predicate, a: Value, b: Value, view: &View) {
-        if predicate.unordered && ((view.range)(a).may_be_nan() || (view.range)(b).may_be_nan()) {
+        if predicate.unordered && may_be_unordered(a, b, view) {
             return;
         }
         if !predicate.greater {
@@ -277,7 +274,7 @@ impl<S: Store> Relations<S> {
     /// Assumes that `a` is at most `b`, or less than it.
     fn order(&mut self, a: Value, b: Value, strictly: bool, view: &View) {
         let (mut left, mut right) = (self.expansions(a, view), self.expansions(b, view));
-        if strictly && finite_range(a, view).and(finite_range(b, view)).is_some() {
+        if strictly {
             let gap = RealForm::constant(Interval::point(least_positive(view.outline.ty(a))));
             self.require_float(&left[0].minus(&right[0]).hull().plus(&gap));
             left.extend(self.exact_result(a));
@@ -322,6 +319,11 @@ fn finite_range(value: Value, view: &View) -> Option<Interval> {
     range.float_bounds().filter(|_| range.is_finite()).map(|(low, high)| Interval::new(low, high))
 }
 
-pub fn reading(float: f64) -> f64 {
-    if float.is_nan() { 0.0 } else { float.clamp(f64::MIN, f64::MAX) }
+fn may_be_unordered(a: Value, b: Value, view: &View) -> bool {
+    (view.range)(a).may_be_nan() || (view.range)(b).may_be_nan()
+}
+
+/// Holds what a dimension reads for the floats between two.
+fn readings(low: f64, high: f64) -> Interval {
+    Interval::new(low.min(f64::MAX), high.max(f64::MIN))
 }

@@ -114,17 +114,17 @@ impl<S: Store> Relations<S> {
         self.read(a, unsigned, view).minus(&self.read(b, unsigned, view))
     }
 
-    /// Whether `a` may be less than `b`, equal to it, and greater.
+    /// Whether `a` may be less than `b`, equal to it, greater, and unordered.
     pub(crate) fn integer_orderings(
         &mut self,
         predicate: Predicate,
         a: Value,
         b: Value,
         view: &View,
-    ) -> Option<[bool; 3]> {
+    ) -> Option<[bool; 4]> {
         let difference = self.difference(predicate, a, b, view)?;
         let (low, high) = self.span(&difference, view);
-        Some([low < 0, low <= 0 && high >= 0, high > 0])
+        Some([low < 0, low <= 0 && high >= 0, high > 0, false])
     }
 
     pub(crate) fn assume_integers(&mut self, predicate: Predicate, a: Value, b: Value, view: &View) {

@@ -13,6 +13,8 @@ use oracle::Oracle;
 
 /// How many rows that share dimensions outlive a projection or a join.
 const MAX_RELATED_ROWS: usize = 28;
+/// In a larger group, rows that others imply are looked for.
+const FEW_ROWS: usize = 10;
 /// How many constraints of each sign are combined to eliminate a dimension.
 const MAX_COMBINED: usize = 8;
 const MAX_TERMS: usize = 8;
@@ -25,6 +27,8 @@ type Row = Rc<[(Dim, i128)]>;
 pub struct Polyhedron {
     limits: BTreeMap<Dim, Span>,
     rows: BTreeMap<Row, Span>,
+    /// The dimensions of the last assignment: those that a join should expect to move together.
+    assigned: BTreeSet<Dim>,
     empty: bool,
     widenings: u8,
 }
@@ -53,6 +57,7 @@ impl Store for Polyhedron {
     }
 
     fn assign(&mut self, assignments: &[(Dim, Linear)]) {
+        self.assigned = assignments.iter().map(|(dim, _)| dim.pending(false)).collect();
         for (dim, form) in assignments {
             self.limit(*dim, UNBOUNDED);
             if let Some(difference) = form.minus(&Linear::of(*dim)) {
@@ -170,12 +175,12 @@ impl Polyhedron {
     /// Keeps each group of related rows small: first without loss, then by dropping its most complex rows.
     fn trim(&mut self) {
         let mut seen = BTreeSet::new();
-        while self.rows.len() > MAX_RELATED_ROWS
+        while self.rows.len() > FEW_ROWS
             && let Some(start) = self.rows.keys().find(|row| !seen.contains(&row[0].0))
         {
             let (dims, mut group) = self.related_rows(start, usize::MAX);
             seen.extend(dims);
-            if group.len() <= MAX_RELATED_ROWS {
+            if group.len() <= FEW_ROWS {
                 continue;
             }
             group.sort_by_key(|(row, span)| (span.0 != span.1, complexity(row)));

@@ -21,7 +21,7 @@ pub struct Relations<S> {
     pub(crate) forms: BTreeMap<Value, Rc<Linear>>,
     /// Dimensions that are exactly the product of two forms.
     pub(crate) products: BTreeMap<Dim, Rc<[Linear; 2]>>,
-    /// The dimension of a float reads an infinity as the nearest finite double, and a NaN as 0.
+    /// The dimension of a float reads a NaN as 0, and an infinity as 2 to the 1025, which rounds to it.
     pub(crate) floats: Octagon<f64>,
     pub(crate) roundings: BTreeMap<Value, Rc<Rounding>>,
 }
@@ -93,8 +93,12 @@ impl<S: Store> Relational for Relations<S> {
         let mut needed: FxHashSet<Dim> = self.forms.values().flat_map(|form| form.dims()).collect();
         needed.extend(self.roundings.values().flat_map(|rounding| rounding.dims()));
         self.products.retain(|dim, factors| {
-            (stays(dim.value) || needed.contains(dim)) && !factors.iter().flat_map(Linear::dims).any(is_reassigned)
+            let is_kept = |dim: Dim| stays(dim.value) || needed.contains(&dim);
+            let dims = || factors.iter().flat_map(Linear::dims);
+            // The size of a matrix outlives the product that gave it.
+            (is_kept(*dim) || dims().all(is_kept)) && !dims().any(is_reassigned)
         });
+        needed.extend(self.products.keys());
         needed.extend(self.products.values().flat_map(|factors| factors.iter().flat_map(Linear::dims)));
         let companions = self.integers.companions(&|dim| stays(dim.value) || needed.contains(&dim));
         needed.extend(companions.into_iter().filter(|&dim| !is_reassigned(dim)));

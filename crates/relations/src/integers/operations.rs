@@ -14,6 +14,7 @@ use crate::store::Store;
 const MAX_TERMS: usize = 6;
 /// How many earlier products a new one is compared with.
 const MAX_COMPARED: usize = 3;
+const MAX_PRODUCTS: usize = 12;
 
 impl<S: Store> Relations<S> {
     pub(crate) fn define_integer(&mut self, value: Value, view: &View) {
@@ -105,7 +106,7 @@ impl<S: Store> Relations<S> {
                 }
             }
         }
-        if product == Linear::of(dim) {
+        if product == Linear::of(dim) && self.products.len() < MAX_PRODUCTS {
             self.products.insert(dim, Rc::new(factors));
         }
         Some(())

@@ -16,14 +16,19 @@ use crate::store::{Bound, Store, UNBOUNDED};
 const MAX_MOVED: usize = 16;
 const MAX_INVERSIONS: usize = 20;
 const MAX_EQUALITIES: usize = 32;
+const MAX_STRIDE: u128 = 4096;
 /// After so many widenings no new constraint is taken up, so that they end.
 const INVENTIVE_WIDENINGS: u8 = 8;
+/// After so many, only what both sides have noted is kept, since a linear program may give up.
+const PATIENT_WIDENINGS: u8 = 16;
 
 /// Terms, with their greatest value on each side of a join.
 struct Template {
     terms: Terms,
     left: i128,
     right: i128,
+    /// Whether it is fixed on one side and near that on the other, as a counter is in the first rounds of a loop.
+    is_counter: bool,
 }
 
 impl Lattice for Polyhedron {
@@ -53,8 +58,11 @@ impl Lattice for Polyhedron {
             let (left, right) =
                 if noted.0 == noted.1 && terms.len() > 1 { noted } else { (left.upper(&terms), right.upper(&terms)) };
             joined.bound(terms.clone(), (-INFINITE, left.max(right)));
-            if left != right && left.max(right) < INFINITE {
-                templates.push(Template { terms, left, right });
+            let is_assigned = terms.iter().any(|term| joined.assigned.contains(&term.0.pending(false)));
+            if left != right && left.max(right) < INFINITE && is_assigned {
+                let is_fixed = |side: &Self, upper: i128| side.noted_upper(&linear::negated(&terms)) == -upper;
+                let is_counter = left.abs_diff(right) <= MAX_STRIDE && (is_fixed(self, left) || is_fixed(other, right));
+                templates.push(Template { terms, left, right, is_counter });
             }
         }
         for equality in common_equalities(self.equalities(other), other.equalities(self)) {
@@ -88,10 +96,13 @@ impl Lattice for Polyhedron {
         for terms in wide.directions([self, &joined]) {
             let noted = self.noted_upper(&terms);
             let old = if noted < INFINITE { noted } else { before.upper(&terms) };
-            let new = if newer.noted_upper(&terms) <= old { old } else { after.upper(&terms) };
+            let new = match newer.noted_upper(&terms) {
+                new if new <= old || self.widenings >= PATIENT_WIDENINGS => new,
+                _ => after.upper(&terms),
+            };
             if new <= old {
                 wide.bound(terms, (-INFINITE, old));
-            } else if terms.len() > 1 && complexity(&terms).0 <= 3 {
+            } else if terms.len() > 1 && (is_octagonal(&terms) || noted < INFINITE && complexity(&terms).0 <= 4) {
                 wide.bound(terms, (-INFINITE, new.widened(self.widenings, thresholds)));
             }
         }
@@ -104,7 +115,12 @@ impl Polyhedron {
     fn unconstrained_with(&self, other: &Self) -> Self {
         let shared = self.limits.keys().filter(|dim| other.limits.contains_key(dim));
         let limits = shared.map(|&dim| (dim, UNBOUNDED)).collect();
-        Polyhedron { limits, widenings: self.widenings.max(other.widenings), ..Polyhedron::default() }
+        Polyhedron {
+            limits,
+            assigned: &self.assigned | &other.assigned,
+            widenings: self.widenings.max(other.widenings),
+            ..Polyhedron::default()
+        }
     }
 
     /// The terms, over the dimensions of `self`, that either source bounds from above.
@@ -152,7 +168,7 @@ fn inversion(up: &Template, down: &Template) -> Option<Linear> {
     let (rise, fall) = (up.right.checked_sub(up.left)?, down.left.checked_sub(down.right)?);
     let mut terms = linear::combine(&up.terms, fall, &down.terms, rise)?;
     let bound = linear::dot(up.left, fall, down.left, rise)?.over(linear::reduce(&mut terms));
-    Some(Linear { terms, constant: -bound })
+    (up.is_counter || down.is_counter || is_octagonal(&terms)).then_some(Linear { terms, constant: -bound })
 }
 
 /// Spans the intersection of two spaces of forms, by Zassenhaus's method.

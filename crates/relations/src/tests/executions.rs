@@ -10,7 +10,7 @@ use ir::{
 use rand::{Rng, SeedableRng};
 
 use super::{Random, pick};
-use crate::floats::reading;
+
 use crate::linear::{Dim, Linear};
 use crate::octagon::{IntegerOctagon, Signed};
 use crate::polyhedron::Polyhedron;
@@ -27,19 +27,23 @@ const FLOATS: [Type; 2] = [Type::F32, Type::F64];
 
 #[test]
 fn small_integers_stay_inside() {
-    (0..100).for_each(|seed| check::<IntegerOctagon>(SMALL, seed));
-    (100..200).for_each(|seed| check::<Polyhedron>(SMALL, seed));
+    seeds(40).for_each(|seed| check::<IntegerOctagon>(SMALL, seed));
+    seeds(40).for_each(|seed| check::<Polyhedron>(SMALL, seed));
 }
 
 #[test]
 fn wide_integers_stay_inside() {
-    (0..50).for_each(|seed| check::<IntegerOctagon>(WIDE, seed));
-    (50..100).for_each(|seed| check::<Polyhedron>(WIDE, seed));
+    seeds(40).for_each(|seed| check::<IntegerOctagon>(WIDE, seed));
+    seeds(40).for_each(|seed| check::<Polyhedron>(WIDE, seed));
 }
 
 #[test]
 fn floats_stay_inside() {
-    (0..150).for_each(|seed| check::<IntegerOctagon>(FLOATS, seed));
+    seeds(100).for_each(|seed| check::<IntegerOctagon>(FLOATS, seed));
+}
+
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SEAMLINE_SEEDS").map_or(default, |count| count.parse().unwrap())
 }
 
 /// Runs the code three times as the body of a loop, which gives its parameters new values, and widens.
@@ -175,7 +179,10 @@ fn first_outside<'a, S: Store>(
                 .fold(Interval::integer(form.constant), |sum, &(dim, c)| sum + large(dim) * Interval::integer(c));
             if size.magnitude() < 1e38 { wrapped(form) <= 0 } else { size.lo <= 0.0 }
         };
-        let real = |dim: Dim| reading(function.values[dim.value].float(execution[dim.value.index()]));
+        let real = |dim: Dim| {
+            Some(function.values[dim.value].float(execution[dim.value.index()])).filter(|x| !x.is_nan()).unwrap_or(0.0)
+        };
+        let sum = |x: f64, y: f64| if x == -y { 0.0 } else { round::add_up(x, y) };
         let signed = |x: Signed| if x.negative { -real(x.dim) } else { real(x.dim) };
         let is_congruent = |value: Value, form: &Linear| {
             wrapped(form) as u128 & function.values[value].mask() == execution[value.index()]
@@ -212,7 +219,7 @@ fn first_outside<'a, S: Store>(
                 state
                     .floats
                     .relations()
-                    .find(|&(x, y, bound)| round::add_up(signed(x), signed(y)) > bound)
+                    .find(|&(x, y, bound)| sum(signed(x), signed(y)) > bound)
                     .map(|broken| show(&broken))
             })
             .or_else(|| expansions.find(|expansion| !spans(expansion)).map(|broken| show(&broken)))

@@ -102,7 +102,7 @@ impl Run<'_> {
             inst.op.for_each_operand(|operand| operands.push(self.with(|view| state.bounds(operand, view))));
             self.ranges[value.index()] = domains::forward(&inst.op, &operands, self.function.values[value]);
             self.with(|view| state.define(value, view));
-self.ranges[value.index()] = self.with(|view| state.bounds(value, view));
+            self.ranges[value.index()] = self.with(|view| state.bounds(value, view));
         }
     }
 }
@@ -186,11 +186,10 @@ fn a_tiny_step_may_be_absorbed() {
 
 #[test]
 fn clamp_to_a_variable_limit() {
-    let (mut code, [x, y, limit]) = Code::new([domains::Value::finite(Type::F32); 3]);
+    let (mut code, [x, y, limit]) = Code::new([domains::Value::finite(Type::F64); 3]);
     let sum = code.op(FAdd, x, y);
     let above = code.builder.compare(Order::Float.gt(), sum, limit);
-    let floor = code.builder.float(Type::F32, -1e30);
-    code.assume(Order::Float.ge(), sum, floor);
+
     let clamped = code.builder.select(above, limit, sum);
     code.reaches::<Octagons>(Order::Float, clamped, limit, &[]);
 }

@@ -55,7 +55,12 @@ fn obeys_the_laws<S: Store + Debug>(constraint: fn(&mut Random) -> Linear) {
     let random = &mut Random::seed_from_u64(1);
     let mut sample = |index: usize| {
         let forms: Vec<_> = (0..index % 5).map(|_| constraint(random)).collect();
-        store::<S>(pick(random, &[UNBOUNDED, (-3, 3), (0, 1), (2, 2)]), &forms)
+        let mut store = store::<S>(pick(random, &[UNBOUNDED, (-3, 3), (0, 1), (2, 2)]), &forms);
+        // Joins look harder at what has just been assigned.
+        store.assign(&[(dim(0).pending(true), Linear::of(dim(0)))]);
+        store.retain(&|kept| kept != dim(0));
+        store.settle();
+        store
     };
     let samples: Vec<S> = (0..16).map(&mut sample).collect();
     let points: Vec<Point> = grid().into_iter().step_by(3).collect();
