@@ -1,0 +1,1 @@
+//! Internal to seamline: from tested points to the whole range.

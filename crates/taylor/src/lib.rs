@@ -1,0 +1,1 @@
+//! Internal to seamline: Taylor models with rounding error and slopes.
