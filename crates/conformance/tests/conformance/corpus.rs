@@ -12,7 +12,7 @@ fn fdlibm_gives_the_native_results() {
     assert!(tally.is_clean() && tally.functions >= 200, "see the tally above");
 }
 
-fn unpack(name: &str) -> Code {
+pub fn unpack(name: &str) -> Code {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scripts/corpus");
     let output = Command::new(script).arg(name).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -24,6 +24,11 @@ pub fn faulty_program(seed: u64) -> String {
     Generator::new(seed).program(2, 12, true)
 }
 
+/// As [`faulty_program`], and small enough to analyse many times.
+pub fn small_faulty_program(seed: u64) -> String {
+    Generator::new(seed).program(1, 2, true)
+}
+
 struct Generator {
     rng: Xoshiro256PlusPlus,
     text: String,

@@ -10,7 +10,7 @@ pub fn inputs(cells: &[Cell], seed: u64, count: usize) -> Vec<Vec<u64>> {
     (0..count).map(|_| cells.iter().map(|cell| sample(&mut rng, cell)).collect()).collect()
 }
 
-fn sample(rng: &mut impl Rng, cell: &Cell) -> u64 {
+pub fn sample(rng: &mut impl Rng, cell: &Cell) -> u64 {
     if let Some(&choice) = cell.choices.choose(rng) {
         return choice;
     }

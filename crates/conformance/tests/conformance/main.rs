@@ -1,4 +1,5 @@
 //! The interpreter, the JIT and native code under gcc's sanitizers agree, bit for bit and fault for fault.
+//! What `prove` says is true of every run.
 //!
 //! `SEAMLINE_SEEDS=500` tries that many random programs, and `SEAMLINE_SEEDS=41..42` only that one.
 
@@ -10,6 +11,7 @@ mod inputs;
 #[cfg(feature = "corpus")]
 mod libm_crate;
 mod native;
+mod soundness;
 
 use std::ops::Range;
 use std::path::Path;
