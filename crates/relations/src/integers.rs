@@ -185,9 +185,7 @@ impl<S: Store> Relations<S> {
                 None => y.times(constant(a, unsigned, view)?)?,
             },
         };
-        let ty = view.outline.ty(a);
-        let most = (ty.mask() >> u32::from(!unsigned)).min(INFINITE as u128) as i128;
-        Some((exact, (if unsigned { 0 } else { (!most).max(-INFINITE) }, most)))
+        Some((exact, type_span(view.outline.ty(a), unsigned)))
     }
 }
 
@@ -208,6 +206,11 @@ fn wrapping(form: Span, value: Span, ty: Type, unsigned: bool) -> Option<i128> {
 
 fn shifted((low, high): Span, by: i128) -> Span {
     (-(-low).add_up(-by), high.add_up(by))
+}
+
+fn type_span(ty: Type, unsigned: bool) -> Span {
+    let most = (ty.mask() >> u32::from(!unsigned)).min(INFINITE as u128) as i128;
+    (if unsigned { 0 } else { (!most).max(-INFINITE) }, most)
 }
 
 fn span_of(range: &domains::Value, unsigned: bool) -> Span {

@@ -19,7 +19,7 @@ pub struct Relations<S> {
     pub(crate) integers: S,
     /// An integer equals its form modulo 2 to its width.
     pub(crate) forms: BTreeMap<Value, Rc<Linear>>,
-    /// Dimensions that are exactly the product of two forms.
+    /// Dimensions that are the product of two forms, unless that wraps.
     pub(crate) products: BTreeMap<Dim, Rc<[Linear; 2]>>,
     /// The dimension of a float reads a NaN as 0, and an infinity as 2 to the 1025, which rounds to it.
     pub(crate) floats: Octagon<f64>,

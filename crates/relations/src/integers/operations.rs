@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ir::{BinaryOp, Conversion, Op, Value};
 
-use super::{constant, span_of};
+use super::{constant, span_of, type_span};
 use crate::View;
 use crate::linear::{Dim, INFINITE, Linear};
 use crate::state::Relations;
@@ -79,37 +79,46 @@ impl<S: Store> Relations<S> {
         multiple
     }
 
-    /// Compares a product that cannot wrap with its factors, and with earlier products that share a factor: in
-    /// `i * cols + j`, it is `i < rows` that leaves room for `j`.
+    /// Compares a product with its factors, and with earlier products that share a factor: in `i * cols + j`, it is
+    /// `i < rows` that leaves room for `j`.
     fn relate_product(&mut self, dim: Dim, a: Value, b: Value, view: &View) -> Option<()> {
-        let factors = [a, b].map(|factor| self.read(factor, dim.unsigned, view));
-        let [x, y] = factors.each_ref().map(|factor| self.span(factor, view));
-        let most = (view.outline.ty(dim.value).mask() >> u32::from(!dim.unsigned)).min(INFINITE as u128 - 1) as i128;
-        if x.0.min(y.0) < 0 || x.1.max(y.1) == INFINITE || x.1.checked_mul(y.1)? > most {
-            return None;
-        }
-        let product = match (&factors, x, y) {
-            ([_, other], (low, high), _) | ([other, _], _, (low, high)) if low == high => other.times(low)?,
-            _ => self.dimension(dim, view),
+        let factors = Rc::new([a, b].map(|factor| self.read(factor, dim.unsigned, view)));
+        let spans = factors.each_ref().map(|factor| self.span(factor, view));
+        let earlier = self.products.clone();
+        let product = match (&*factors, spans) {
+            ([_, other], [(low, high), _]) | ([other, _], [_, (low, high)]) if low == high => other.times(low)?,
+            _ => {
+                let product = self.dimension(dim, view);
+                if self.products.len() < MAX_PRODUCTS {
+                    self.products.insert(dim, factors.clone());
+                }
+                self.never_wraps(dim, &factors, view).then_some(product)?
+            }
         };
-        for (shared, own) in [(&factors[0], &factors[1]), (&factors[1], &factors[0])] {
-            let earlier = self.products.iter().filter_map(|(&other, pair)| {
-                let index = pair.iter().position(|factor| factor == shared)?;
-                Some((Linear::of(other), pair[1 - index].clone()))
+        for index in (0..2).filter(|&index| spans[index].0 >= 0) {
+            let (shared, own) = (&factors[index], &factors[1 - index]);
+            let comparable = earlier.iter().filter_map(|(&other, pair)| {
+                let theirs = &pair[1 - pair.iter().position(|factor| factor == shared)?];
+                self.never_wraps(other, pair, view).then(|| (Linear::of(other), theirs.clone()))
             });
-            let earlier: Vec<_> = earlier.take(MAX_COMPARED).chain([Default::default()]).collect();
-            for (other, theirs) in earlier {
+            let zero = (Linear::default(), Linear::default());
+            for (other, theirs) in comparable.take(MAX_COMPARED).chain([zero]).collect::<Vec<_>>() {
                 let (low, high) = self.span(&own.minus(&theirs)?, view);
-                let gap = product.minus(&other)?;
                 for (sign, upper) in [(1, high), (-1, -low)].into_iter().filter(|&(_, upper)| upper <= 1) {
-                    self.require(&gap.combine(sign, shared, -upper.max(-1))?, view);
+                    self.require(&product.minus(&other)?.combine(sign, shared, -upper.max(-1))?, view);
                 }
             }
         }
-        if product == Linear::of(dim) && self.products.len() < MAX_PRODUCTS {
-            self.products.insert(dim, Rc::new(factors));
-        }
         Some(())
+    }
+
+    fn never_wraps(&self, product: Dim, factors: &[Linear; 2], view: &View) -> bool {
+        let [x, y] = factors.each_ref().map(|factor| self.span(factor, view));
+        let (least, most) = type_span(view.outline.ty(product.value), product.unsigned);
+        let fits = |a: i128, b: i128| {
+            a.abs().max(b.abs()) < INFINITE && a.checked_mul(b).is_some_and(|corner| least <= corner && corner <= most)
+        };
+        [x.0, x.1].into_iter().all(|a| fits(a, y.0) && fits(a, y.1))
     }
 
     /// Division by a constant, if there is one. It rounds toward zero unless it `floors`.

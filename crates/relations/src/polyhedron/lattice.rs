@@ -58,8 +58,8 @@ impl Lattice for Polyhedron {
             let (left, right) =
                 if noted.0 == noted.1 && terms.len() > 1 { noted } else { (left.upper(&terms), right.upper(&terms)) };
             joined.bound(terms.clone(), (-INFINITE, left.max(right)));
-            let is_assigned = terms.iter().any(|term| joined.assigned.contains(&term.0.pending(false)));
-            if left != right && left.max(right) < INFINITE && is_assigned {
+            let is_telling = terms.len() > 1 || joined.assigned.contains(&terms[0].0.pending(false));
+            if left != right && left.max(right) < INFINITE && is_telling {
                 let is_fixed = |side: &Self, upper: i128| side.noted_upper(&linear::negated(&terms)) == -upper;
                 let is_counter = left.abs_diff(right) <= MAX_STRIDE && (is_fixed(self, left) || is_fixed(other, right));
                 templates.push(Template { terms, left, right, is_counter });

@@ -187,6 +187,10 @@ fn first_outside<'a, S: Store>(
         let is_congruent = |value: Value, form: &Linear| {
             wrapped(form) as u128 & function.values[value].mask() == execution[value.index()]
         };
+        let is_product = |(dim, factors): &(&Dim, &std::rc::Rc<[Linear; 2]>)| {
+            wrapped(&factors[0]).wrapping_mul(wrapped(&factors[1])) as u128 & function.values[dim.value].mask()
+                == execution[dim.value.index()]
+        };
         let mut expansions = state
             .roundings
             .iter()
@@ -222,6 +226,7 @@ fn first_outside<'a, S: Store>(
                     .find(|&(x, y, bound)| sum(signed(x), signed(y)) > bound)
                     .map(|broken| show(&broken))
             })
+            .or_else(|| state.products.iter().find(|product| !is_product(product)).map(|broken| show(&broken)))
             .or_else(|| expansions.find(|expansion| !spans(expansion)).map(|broken| show(&broken)))
             .map(|broken| (execution, broken))
     })

@@ -144,8 +144,10 @@ fn inequality_as_guard<R: Relational>() {
 }
 
 fn row_major<R: Relational>() {
-    let (mut code, [rows, columns, i, j]) = Code::new([up_to(1000); 4]);
-    let size = code.op(Mul, rows, columns);
+    let (mut code, [rows, columns, i, j]) =
+        Code::new([domains::Value::top(Type::I32), up_to(1000), up_to(1000), up_to(1000)]);
+    let (size, most) = (code.op(Mul, rows, columns), code.int(1000));
+    code.assume(SIGNED.le(), rows, most);
     code.assume(SIGNED.lt(), i, rows);
     code.assume(SIGNED.lt(), j, columns);
     let row = code.op(Mul, i, columns);
