@@ -119,6 +119,10 @@ impl Invariant {
         self.states.get(&(place, point))
     }
 
+    pub fn has_failures(&self) -> bool {
+        self.places.keys().any(|event| matches!(event, Event::Failure(_)))
+    }
+
     /// The states in which an event happens.
     pub fn of(&self, event: Event) -> impl Iterator<Item = (Place, Ranges)> {
         let places = self.places.get(&event).into_iter().flatten();

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 
 use domains::Lattice;
 use ir::{Edge, Exit, Type, Value};
-use relations::Relational;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Set;
@@ -16,7 +15,7 @@ use crate::findings::{Event, Findings, Point};
 use crate::graph::{Graph, Key};
 use crate::meter::Spent;
 use crate::order::Place;
-use crate::path::{Path, gather};
+use crate::path::{Path, Priced, gather};
 use crate::program::Program;
 use crate::ranges::Ranges;
 use calls::{Calls, Returned};
@@ -34,8 +33,12 @@ pub(crate) struct Setting {
     pub width: usize,
     /// How often a loop is unrolled while it may or may not end.
     pub unrolling: usize,
-    /// After this much work, nothing more is kept apart or unrolled.
+    /// After this much work, paths are no longer kept apart.
     pub fuel: u64,
+    /// Until this much work, loops with a constant count are unrolled even so.
+    pub stamina: u64,
+    /// Whether relations keep the inputs to the end, and so can bound those that lead to a goal.
+    pub relates_inputs: bool,
     pub detail: Detail,
 }
 
@@ -43,12 +46,15 @@ pub(crate) struct Setting {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Detail {
     None,
+    /// The inputs at each event.
+    Inputs,
     Edges,
     Instructions,
 }
 
 impl Setting {
-    pub const PLAIN: Setting = Setting { width: 1, unrolling: 0, fuel: 0, detail: Detail::Edges };
+    pub const PLAIN: Setting =
+        Setting { width: 1, unrolling: 0, fuel: 0, stamina: 0, relates_inputs: false, detail: Detail::Edges };
 }
 
 /// Which executions of the entry function are followed.
@@ -73,15 +79,15 @@ impl Restriction {
 }
 
 /// Analyses the whole program. What it finds comes from verified post-fixpoints alone.
-pub(crate) fn analyse<R: Relational>(
+pub(crate) fn analyse<R: Priced>(
     program: &Program,
     relations: Option<R>,
     setting: Setting,
     restriction: &Restriction,
 ) -> Result<Findings, Spent> {
     let graph = program.entry();
-    let fuel_end = graph.meter.work().saturating_add(setting.fuel);
-    let mut forward = Forward { program, setting, fuel_end, depth: 0, calls: Calls::new(relations.clone()) };
+    let start = graph.meter.work();
+    let mut forward = Forward { program, setting, start, depth: 0, calls: Calls::new(relations.clone()) };
     let mut frame = Frame::new(graph, Some(restriction));
     let mut path = Path { ranges: Ranges::new(graph), relations, trail: 0 };
     let inputs = 0..graph.inputs.len();
@@ -98,7 +104,8 @@ type Flow<R> = BTreeMap<Place, Vec<Path<R>>>;
 struct Forward<'a, R> {
     program: &'a Program<'a>,
     setting: Setting,
-    fuel_end: u64,
+    /// The meter's reading at the start.
+    start: u64,
     depth: usize,
     calls: Calls<R>,
 }
@@ -116,7 +123,7 @@ struct Frame<'a, R> {
     remembered: FxHashMap<Place, Vec<Set>>,
 }
 
-impl<'a, R: Relational> Frame<'a, R> {
+impl<'a, R: Priced> Frame<'a, R> {
     fn new(graph: &'a Graph<'a>, restriction: Option<&'a Restriction>) -> Frame<'a, R> {
         let (held, remembered) = Default::default();
         Frame { graph, restriction, findings: Findings::default(), returned: None, held, remembered }
@@ -128,7 +135,7 @@ impl<'a, R: Relational> Frame<'a, R> {
     }
 }
 
-impl<'a, R: Relational> Forward<'a, R> {
+impl<'a, R: Priced> Forward<'a, R> {
     /// Runs the body of the loop with the head `within` once, or else the whole function. Returns the paths that leave
     /// it or come back to its head.
     fn sweep(&mut self, frame: &mut Frame<'a, R>, within: Option<Place>, mut flow: Flow<R>) -> Result<Flow<R>, Spent> {
@@ -159,7 +166,7 @@ impl<'a, R: Relational> Forward<'a, R> {
     }
 
     fn has_fuel(&self) -> bool {
-        self.program.meter.work() < self.fuel_end
+        self.program.meter.work() < self.start + self.setting.fuel
     }
 
     fn width(&self) -> usize {
@@ -191,15 +198,34 @@ impl<'a, R: Relational> Forward<'a, R> {
     }
 
     fn record(&self, frame: &mut Frame<R>, place: Place, point: Point, ranges: &Ranges) {
-        let needed = if matches!(point, Point::Inst(_)) { Detail::Instructions } else { Detail::Edges };
+        let needed = match point {
+            Point::Event(_) => Detail::Inputs,
+            Point::Edge(_) => Detail::Edges,
+            Point::Inst(_) => Detail::Instructions,
+        };
         if frame.restriction.is_some() && self.setting.detail >= needed {
-            frame.findings.states.push((place, point, ranges.clone()));
+            let mut ranges = ranges.clone();
+            if self.setting.detail == Detail::Inputs {
+                ranges.truncate(frame.graph.inputs.len());
+            }
+            frame.findings.states.push((place, point, ranges));
         }
     }
 
     fn note(&self, frame: &mut Frame<R>, place: Place, event: Event, ranges: &Ranges) {
         frame.findings.events.insert(event);
         self.record(frame, place, Point::Event(event), ranges);
+    }
+
+    fn arrive(&self, frame: &mut Frame<R>, place: Place, event: Event, mut path: Path<R>) {
+        if self.kept(frame.graph).iter().all(|&input| path.tighten(frame.graph, input).is_some()) {
+            self.note(frame, place, event, &path.ranges);
+        }
+    }
+
+    /// The values that relations keep although they are dead.
+    fn kept<'g>(&self, graph: &'g Graph) -> &'g [Value] {
+        if self.setting.relates_inputs { &graph.input_values } else { &[] }
     }
 
     fn escape(&self, frame: &mut Frame<R>, place: Place, why: &str, ranges: &Ranges) {
@@ -227,7 +253,7 @@ impl<'a, R: Relational> Forward<'a, R> {
                 sets.into_iter().chain([others]).map(case).collect()
             }
             Exit::Return(_) if frame.restriction.is_some() => {
-                return self.note(frame, place, Event::Return, &path.ranges);
+                return self.arrive(frame, place, Event::Return, path);
             }
             Exit::Return(results) => return frame.returns(path, results),
             Exit::Fail(fault) => return self.note(frame, place, Event::Failure(*fault), &path.ranges),
@@ -270,7 +296,7 @@ impl<'a, R: Relational> Forward<'a, R> {
         }
         for mut path in paths {
             let parameters = graph.keys_of(target).take(edge.arguments.len());
-            if path.pass(graph, edge).and_then(|()| frame.restrict(&mut path, parameters)).is_some() {
+            if path.pass(graph, edge, self.kept(graph)).and_then(|()| frame.restrict(&mut path, parameters)).is_some() {
                 flow.entry(target).or_default().push(path);
             }
         }

@@ -14,6 +14,7 @@ use crate::order::{Order, Place};
 
 /// How many tests for overflow on each side of an operation are linked to it.
 const NEAREST_TESTS: usize = 2;
+const NEAREST_KIN: usize = 8;
 
 /// A value's number. Between two backward edges, an execution defines values in increasing order. The inputs come
 /// first, and count as defined from the start.
@@ -28,6 +29,8 @@ pub(crate) struct Graph<'a> {
     pub nodes: Vec<Node<'a>>,
     /// For each of the first keys, its index among the program's inputs.
     pub inputs: Vec<usize>,
+    /// For each of the first keys, a value that has it.
+    pub input_values: Vec<Value>,
     keys: SecondaryMap<Value, Key>,
     /// The first key of each place, and one more at the end.
     starts: Vec<Key>,
@@ -72,6 +75,7 @@ impl<'a> Graph<'a> {
             cfg,
             nodes: Vec::new(),
             inputs: Vec::new(),
+            input_values: Vec::new(),
             keys: SecondaryMap::with_default(Key::MAX),
             starts: Vec::new(),
             live: OnceCell::new(),
@@ -95,6 +99,7 @@ impl<'a> Graph<'a> {
                 let value = inst.results[0];
                 self.keys[value] = *known.entry(index).or_insert_with(|| {
                     self.inputs.push(index);
+                    self.input_values.push(value);
                     self.add(value, Definition::Opaque, Vec::new())
                 });
             }
@@ -199,6 +204,30 @@ impl<'a> Graph<'a> {
 
     pub fn constant(&self, key: Key) -> Option<u128> {
         if let Definition::Constant(bits) = self.nodes[key].definition { Some(bits) } else { None }
+    }
+
+    /// Whether two values are computed from a common one in a few steps.
+    pub fn are_akin(&self, a: Key, b: Key) -> bool {
+        let kin = |key: Key| {
+            let (mut kin, mut next) = (vec![key], 0);
+            while let Some(&key) = kin.get(next).filter(|_| kin.len() < NEAREST_KIN) {
+                kin.extend(self.nodes[key].operands.iter().filter(|&&operand| self.constant(operand).is_none()));
+                next += 1;
+            }
+            kin
+        };
+        let others = kin(b);
+        kin(a).iter().any(|key| others.contains(key))
+    }
+
+    /// Whether the value only chooses a cell of an array, as `index == 3 ? new : old` does.
+    pub fn picks_cell(&self, key: Key) -> bool {
+        let selects = |&user: &Key| matches!(self.nodes[user].definition, Definition::Pure(Op::Select { .. }));
+        let node = &self.nodes[key];
+        matches!(node.definition, Definition::Pure(Op::Compare(test, a, _))
+            if test.less == test.greater && self.function.values[*a] == Type::I64)
+            && !node.users.is_empty()
+            && node.users.iter().all(selects)
     }
 
     /// Whether a block is only there to report a failure.

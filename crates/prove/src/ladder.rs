@@ -2,63 +2,75 @@
 
 mod answer;
 
-use filters::Place as Use;
+use filters::{Filter, Place as Use};
 use ir::{FaultId, Value};
 use relations::{Octagons, Polyhedra, Relational};
 
 use crate::findings::{Event, Findings, Invariant, Point};
 use crate::forward::{Detail, Restriction, Setting, analyse};
 use crate::meter::Spent;
+use crate::path::Priced;
 use crate::program::Program;
 use crate::testing::{Inputs, Tester, shrink};
 use crate::{Domain, Proof, Request, Set};
 pub(crate) use answer::nothing_known;
 
-const PARTITIONED: Setting = Setting { width: 32, unrolling: 66, fuel: 400_000, ..Setting::PLAIN };
-const LIGHTLY_PARTITIONED: Setting = Setting { width: 8, unrolling: 22, fuel: 30_000, ..Setting::PLAIN };
-const RELATED_AND_PARTITIONED: Setting = Setting { width: 6, unrolling: 2, fuel: 400_000, ..Setting::PLAIN };
+const PARTITIONED: Setting = Setting { unrolling: 4100, fuel: 400_000, stamina: 2_000_000, ..BRIEFLY_PARTITIONED };
+const BRIEFLY_PARTITIONED: Setting =
+    Setting { width: 32, unrolling: 100, fuel: 60_000, detail: Detail::Inputs, ..Setting::PLAIN };
+const RELATED_AND_PARTITIONED: Setting = Setting { width: 6, unrolling: 2, fuel: 300_000, ..BRIEFLY_PARTITIONED };
+/// For the many analyses of restricted executions.
+const LIGHTLY_PARTITIONED: Setting = Setting { width: 8, unrolling: 22, fuel: 20_000, ..Setting::PLAIN };
 /// One filter may feed another.
 const ROUNDS_OF_FILTERS: usize = 4;
-/// What a rung may cost before the search has had its turn.
-const QUICK_WORK: u64 = 250_000;
 
 /// The work that a stage may take: a fixed part, and a part for each value and block.
 type Allowance = (u64, u64);
 const FIRST_RUNG: Allowance = (100_000_000, 20_000);
-const LATER_RUNG: Allowance = (3_000_000, 3_000);
+/// Before the search has had its turn.
+const QUICK_RUNG: Allowance = (400_000, 0);
+const LATER_RUNG: Allowance = (4_000_000, 4_000);
 const NECESSARY: Allowance = (1_000_000, 1_000);
-const TRACING: Allowance = (300_000, 100);
+const TRACING: Allowance = (200_000, 100);
 const SHAVING: Allowance = (150_000, 0);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Rung {
     Intervals,
     Filters,
-    Partitions,
+    BriefPartitions,
     Octagons,
+    /// What drives a filter may have a bound that only relations find.
+    FiltersOverOctagons,
     Polyhedra,
+    Partitions,
     PartitionedOctagons,
     PartitionedPolyhedra,
 }
 
-const RUNGS: [(Rung, Domain); 7] = [
+const RUNGS: [(Rung, Domain); 9] = [
     (Rung::Intervals, Domain::Intervals),
     (Rung::Filters, Domain::Filters),
-    (Rung::Partitions, Domain::Partitions),
+    (Rung::BriefPartitions, Domain::Partitions),
     (Rung::Octagons, Domain::Octagons),
+    (Rung::FiltersOverOctagons, Domain::Filters),
     (Rung::Polyhedra, Domain::Polyhedra),
+    (Rung::Partitions, Domain::Partitions),
     (Rung::PartitionedOctagons, Domain::Combined),
     (Rung::PartitionedPolyhedra, Domain::Combined),
 ];
+/// How many of the rungs may go before the search.
+const QUICK_RUNGS: usize = 6;
 
 pub(crate) struct Ladder<'a> {
     program: &'a Program<'a>,
     request: &'a Request,
+    filters: Vec<Filter<'a>>,
     /// What filters have shown to be true of all executions.
     facts: Restriction,
     /// The meet of all rungs so far.
     known: Option<Findings>,
-    /// Of the latest rung.
+    /// Of the latest rung that joins all paths.
     invariant: Option<Invariant>,
     checks: Vec<Check>,
     allowed: Option<Inputs>,
@@ -91,9 +103,12 @@ impl<'a> Ladder<'a> {
         let all: Option<Inputs> =
             Some(graph.nodes[..graph.inputs.len()].iter().map(|node| Set::top(node.ty)).collect());
         let check = |fault| Check { fault, suspects: all.clone(), settled_by: None, is_violated: false };
+        let wants_filters =
+            !request.reachability_only && matches!(request.domain, None | Some(Domain::Filters | Domain::Combined));
         Ladder {
             program,
             request,
+            filters: if wants_filters { filters::find(graph.function, &graph.cfg) } else { Vec::new() },
             facts: Restriction::default(),
             known: None,
             invariant: None,
@@ -107,38 +122,37 @@ impl<'a> Ladder<'a> {
     }
 
     pub fn climb(mut self, mut search: impl FnMut(&Proof) -> Vec<usize>) -> Proof {
-        let is_wanted = |&(rung, domain): &(Rung, Domain)| match self.request.domain {
-            Some(Domain::Combined) if rung == Rung::Filters => true,
+        let request = self.request;
+        let is_wanted = |&(rung, domain): &(Rung, Domain)| match request.domain {
+            Some(Domain::Combined) => domain == Domain::Combined || domain == Domain::Filters,
             Some(only) => domain == only,
-            None => !self.request.reachability_only || matches!(rung, Rung::Intervals | Rung::Partitions),
+            None => !request.reachability_only || rung == Rung::BriefPartitions,
         };
-        let mut rungs: Vec<(Rung, Domain)> = RUNGS.into_iter().filter(is_wanted).collect();
+        // Every rung includes intervals, and backward analysis starts from their invariant.
         self.allow(FIRST_RUNG, 1.0);
-        if self.try_rung(rungs.remove(0)).is_err() {
+        if self.try_rung(RUNGS[0]).is_err() {
             return self.answer();
         }
-        if self.request.reachability_only {
+        let mut rungs = RUNGS.into_iter().enumerate().skip(1).filter(|(_, rung)| is_wanted(rung)).peekable();
+        if request.reachability_only {
             self.allow(LATER_RUNG, 1.0);
-            rungs.into_iter().for_each(|rung| _ = self.try_rung(rung));
+            rungs.for_each(|(_, rung)| _ = self.try_rung(rung));
             return self.answer();
         }
         self.specify(Setting::PLAIN);
-
-        // The cheap ones among the rungs go before the search, and the others after it.
-        let mut quick = 0;
-        while quick < rungs.len() && self.has_open() {
-            self.allow((QUICK_WORK, 0), 0.25);
-            if self.try_rung(rungs[quick]).is_err() {
+        while let Some(&(_, rung)) = rungs.peek().filter(|&&(index, _)| index < QUICK_RUNGS && self.has_open()) {
+            self.allow(QUICK_RUNG, 0.3);
+            if self.try_rung(rung).is_err() {
                 break;
             }
-            quick += 1;
+            rungs.next();
         }
         self.trace_failures(Setting::PLAIN, 0);
         if self.checks.iter().any(Check::is_open) && !self.program.meter.is_interrupted() {
             let violated = self.program.meter.off_the_clock(|| search(&self.answer()));
             self.checks.iter_mut().enumerate().for_each(|(index, check)| check.is_violated = violated.contains(&index));
         }
-        for &rung in &rungs[quick..] {
+        for (_, rung) in rungs {
             if self.has_open() {
                 self.allow(LATER_RUNG, 0.6);
                 _ = self.try_rung(rung);
@@ -148,6 +162,9 @@ impl<'a> Ladder<'a> {
         let setting = if is_free { LIGHTLY_PARTITIONED } else { Setting::PLAIN };
         self.trace_failures(setting, 2);
         if self.checks.iter().any(|check| check.suspects.is_some()) || !self.program.universal.goals.is_empty() {
+            if matches!(request.domain, None | Some(Domain::Polyhedra | Domain::Combined)) {
+                self.relate_inputs();
+            }
             self.find_doomed(setting);
             self.specify(setting);
         }
@@ -167,42 +184,46 @@ impl<'a> Ladder<'a> {
     }
 
     fn try_rung(&mut self, (rung, domain): (Rung, Domain)) -> Result<(), Spent> {
-        let findings = match rung {
-            Rung::Intervals => self.analyse::<Octagons>(None, Setting::PLAIN)?,
-            Rung::Filters => return self.try_filters(),
-            Rung::Partitions if self.request.reachability_only => {
-                self.analyse::<Octagons>(None, LIGHTLY_PARTITIONED)?
+        let (octagons, polyhedra) = (Some(Octagons::unconstrained()), Some(Polyhedra::unconstrained()));
+        match rung {
+            Rung::Intervals => self.analyse::<Octagons>(domain, None, Setting::PLAIN),
+            Rung::Filters | Rung::FiltersOverOctagons if self.filters.is_empty() => Ok(()),
+            Rung::Filters => self.bound_filters(None),
+            Rung::BriefPartitions => self.analyse::<Octagons>(domain, None, BRIEFLY_PARTITIONED),
+            Rung::Octagons => self.analyse(domain, octagons, Setting::PLAIN),
+            Rung::FiltersOverOctagons => {
+                if !self.domains.contains(&Domain::Octagons) {
+                    self.analyse(domain, octagons.clone(), Setting::PLAIN)?;
+                }
+                self.bound_filters(octagons)
             }
-            Rung::Partitions => self.analyse::<Octagons>(None, PARTITIONED)?,
-            Rung::Octagons => self.analyse(Some(Octagons::unconstrained()), Setting::PLAIN)?,
-            Rung::Polyhedra => self.analyse(Some(Polyhedra::unconstrained()), Setting::PLAIN)?,
-            Rung::PartitionedOctagons => self.analyse(Some(Octagons::unconstrained()), RELATED_AND_PARTITIONED)?,
-            Rung::PartitionedPolyhedra => self.analyse(Some(Polyhedra::unconstrained()), RELATED_AND_PARTITIONED)?,
+            Rung::Polyhedra => self.analyse(domain, polyhedra, Setting::PLAIN),
+            Rung::Partitions => self.analyse::<Octagons>(domain, None, PARTITIONED),
+            Rung::PartitionedOctagons => self.analyse(domain, octagons, RELATED_AND_PARTITIONED),
+            Rung::PartitionedPolyhedra => self.analyse(domain, polyhedra, RELATED_AND_PARTITIONED),
+        }
+    }
+
+    fn analyse<R: Priced>(&mut self, domain: Domain, relations: Option<R>, setting: Setting) -> Result<(), Spent> {
+        let detail = match setting.detail {
+            _ if self.request.reachability_only => Detail::None,
+            Detail::Edges if !self.filters.is_empty() => Detail::Instructions,
+            detail => detail,
         };
-        self.learn(domain, findings);
+        let mut findings = analyse(self.program, relations, Setting { detail, ..setting }, &self.facts)?;
+        let invariant = Invariant::take(self.program.entry(), &mut findings);
+        self.learn(domain, &findings, &invariant);
+        if detail >= Detail::Edges {
+            self.invariant = Some(invariant);
+        }
         Ok(())
     }
 
-    fn analyse<R: Relational>(&self, relations: Option<R>, setting: Setting) -> Result<Findings, Spent> {
-        let detail = if self.request.reachability_only { Detail::None } else { setting.detail };
-        analyse(self.program, relations, Setting { detail, ..setting }, &self.facts)
-    }
-
-    /// Each round bounds filters from an invariant that does not rest on those bounds.
-    fn try_filters(&mut self) -> Result<(), Spent> {
+    /// Each round bounds filters from the last invariant, which does not rest on the new bounds.
+    fn bound_filters(&mut self, relations: Option<Octagons>) -> Result<(), Spent> {
         let graph = self.program.entry();
-        let filters = filters::find(graph.function, &graph.cfg);
-        if filters.is_empty() && self.known.is_some() {
-            return Ok(());
-        }
-        for round in 0..=ROUNDS_OF_FILTERS {
-            let setting = Setting { detail: Detail::Instructions, ..Setting::PLAIN };
-            let findings = analyse::<Octagons>(self.program, None, setting, &self.facts)?;
-            self.learn(Domain::Filters, findings);
-            let Some(invariant) = self.invariant.as_ref().filter(|_| self.has_open() && round < ROUNDS_OF_FILTERS)
-            else {
-                break;
-            };
+        for _ in 0..ROUNDS_OF_FILTERS {
+            let Some(invariant) = self.invariant.as_ref().filter(|_| self.has_open()) else { break };
             let range = |at: Use, value: Value| {
                 let (block, point) = match at {
                     Use::Inst(block, index) => (block, Point::Inst(index)),
@@ -213,7 +234,7 @@ impl<'a> Ladder<'a> {
                 Some(invariant.at(place, point)?.of(graph, value))
             };
             let before = self.facts.values.clone();
-            for filter in &filters {
+            for filter in &self.filters {
                 graph.meter.check()?;
                 graph.meter.charge(5_000);
                 filter.bound(&range).into_iter().for_each(|(value, set)| self.facts.limit(graph.key(value), set));
@@ -221,17 +242,17 @@ impl<'a> Ladder<'a> {
             if self.facts.values == before {
                 break;
             }
+            self.analyse(Domain::Filters, relations.clone(), Setting::PLAIN)?;
         }
         Ok(())
     }
 
     /// Takes in a finished analysis of all executions.
-    fn learn(&mut self, domain: Domain, mut findings: Findings) {
+    fn learn(&mut self, domain: Domain, findings: &Findings, invariant: &Invariant) {
         let graph = self.program.entry();
-        let invariant = Invariant::take(graph, &mut findings);
         let is_complete = !findings.may(Event::Escape) || !self.may_escape();
         let known = self.known.get_or_insert_with(|| findings.clone());
-        known.meet(&findings);
+        known.meet(findings);
         if !self.domains.contains(&domain) {
             self.domains.push(domain);
         }
@@ -249,10 +270,9 @@ impl<'a> Ladder<'a> {
                 shrink(&mut self.allowed, Some(inputs));
             }
         }
-        if !self.tester(Setting::PLAIN).may_meet(self.known.as_ref().unwrap_or(&findings)) {
+        if !self.tester(Setting::PLAIN).may_meet(self.known.as_ref().unwrap_or(findings)) {
             self.necessary = None;
         }
-        self.invariant = Some(invariant);
     }
 
     fn tester(&self, setting: Setting) -> Tester<'_> {
@@ -276,6 +296,13 @@ impl<'a> Ladder<'a> {
         let tester = Tester { program: self.program, facts: &self.facts, setting };
         let mut open = self.checks.iter_mut().filter(|check| check.is_open());
         _ = open.try_for_each(|check| tester.trace_failure(invariant, check.fault, &mut check.suspects, alternations));
+    }
+
+    fn relate_inputs(&mut self) {
+        self.allow(SHAVING, 0.3);
+        let mut necessary = self.necessary.take();
+        _ = self.tester(Setting::PLAIN).relate_inputs(&mut necessary);
+        self.necessary = necessary;
     }
 
     /// Tries the ends of each input's range, then the inputs that each check suspects.

@@ -41,3 +41,6 @@ pub fn prove(universal: &Universal, request: &Request, search: impl FnMut(&Proof
         Some(graphs) => Ladder::new(&Program { universal, meter: &meter, graphs: &graphs }, request).climb(search),
     }
 }
+
+#[cfg(test)]
+mod tests;

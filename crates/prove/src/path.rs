@@ -4,14 +4,12 @@
 
 use domains::Thresholds;
 use ir::{Edge, Type, Value};
-use relations::{Relational, View};
+use relations::{Octagons, Polyhedra, Relational, View};
 
 use crate::Set;
 use crate::graph::Graph;
 use crate::ranges::Ranges;
 
-/// A rough price of one relational operation.
-const RELATION_WORK: u64 = 40;
 const CHOICE_BITS: u32 = 4;
 
 #[derive(Clone)]
@@ -22,11 +20,24 @@ pub(crate) struct Path<R> {
     pub trail: u64,
 }
 
-impl<R: Relational> Path<R> {
+/// Relations with a rough price for one operation.
+pub(crate) trait Priced: Relational {
+    const WORK: u64;
+}
+
+impl Priced for Octagons {
+    const WORK: u64 = 60;
+}
+
+impl Priced for Polyhedra {
+    const WORK: u64 = 120;
+}
+
+impl<R: Priced> Path<R> {
     /// Runs an operation of the relations, if there are any.
     pub fn relate<T>(&mut self, graph: &Graph, operation: impl FnOnce(&mut R, &View) -> T) -> Option<T> {
         let relations = self.relations.as_mut()?;
-        graph.meter.charge(RELATION_WORK);
+        graph.meter.charge(R::WORK);
         let range = |value: Value| self.ranges.of(graph, value);
         Some(operation(relations, &View { outline: &graph.outline, range: &range }))
     }
@@ -67,9 +78,9 @@ impl<R: Relational> Path<R> {
     }
 
     /// Enters the edge's block.
-    pub fn pass(&mut self, graph: &Graph, edge: &Edge) -> Option<()> {
+    pub fn pass(&mut self, graph: &Graph, edge: &Edge, kept: &[Value]) -> Option<()> {
         let parameters = &graph.function.blocks[edge.block].parameters;
-        let live = |value| graph.is_live_into(edge.block, value);
+        let live = |value| graph.is_live_into(edge.block, value) || kept.contains(&value);
         self.relate(graph, |relations, view| relations.pass(&edge.arguments, parameters, &live, view));
         self.ranges.pass(graph, edge);
         (!self.relations.as_ref().is_some_and(R::is_bottom)).then_some(())
@@ -99,17 +110,17 @@ impl<R: Relational> Path<R> {
 
     fn both<T>(&self, graph: &Graph, other: &Path<R>, operation: impl FnOnce(&R, &R) -> T) -> Option<T> {
         let (own, theirs) = self.relations.as_ref().zip(other.relations.as_ref())?;
-        graph.meter.charge(4 * RELATION_WORK);
+        graph.meter.charge(4 * R::WORK);
         Some(operation(own, theirs))
     }
 }
 
-pub(crate) fn join_all<R: Relational>(graph: &Graph, paths: Vec<Path<R>>) -> Option<Path<R>> {
+pub(crate) fn join_all<R: Priced>(graph: &Graph, paths: Vec<Path<R>>) -> Option<Path<R>> {
     paths.into_iter().reduce(|all, path| all.join(graph, &path))
 }
 
 /// Joins paths until at most `width` are left, forgetting the oldest choices first (Mauborgne and Rival, 2005).
-pub(crate) fn gather<R: Relational>(graph: &Graph, paths: Vec<Path<R>>, width: usize) -> Vec<Path<R>> {
+pub(crate) fn gather<R: Priced>(graph: &Graph, paths: Vec<Path<R>>, width: usize) -> Vec<Path<R>> {
     if paths.len() <= width {
         return paths;
     }
@@ -124,11 +135,7 @@ pub(crate) fn gather<R: Relational>(graph: &Graph, paths: Vec<Path<R>>, width: u
     join_by(graph, paths, |path| path.trail & mask)
 }
 
-fn join_by<R: Relational, K: PartialEq>(
-    graph: &Graph,
-    paths: Vec<Path<R>>,
-    class: impl Fn(&Path<R>) -> K,
-) -> Vec<Path<R>> {
+fn join_by<R: Priced, K: PartialEq>(graph: &Graph, paths: Vec<Path<R>>, class: impl Fn(&Path<R>) -> K) -> Vec<Path<R>> {
     let mut classes: Vec<(K, Path<R>)> = Vec::new();
     for path in paths {
         let own = class(&path);

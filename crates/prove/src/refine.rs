@@ -26,7 +26,8 @@ impl Ranges {
         let mut set = self.image(graph, node, &self.operands(graph, node));
         if let Definition::Pure(Op::Select { .. }) = node.definition
             && self.truth(graph, node.operands[0]).is_none()
-            && node.operands[1..].iter().any(|&arm| graph.constant(arm).is_none())
+            && !graph.picks_cell(node.operands[0])
+            && node.operands[1..].iter().any(|&arm| graph.are_akin(node.operands[0], arm))
         {
             let arm = |truth: bool, arm: Key| {
                 let mut case = self.clone();

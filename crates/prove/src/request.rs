@@ -6,7 +6,7 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// Use this one alone, in place of the ladder.
+    /// After intervals, use this one alone.
     pub domain: Option<Domain>,
     /// With none, nothing depends on the clock.
     pub time: Option<Duration>,

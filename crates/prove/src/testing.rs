@@ -2,7 +2,7 @@
 
 use domains::Lattice;
 use ir::{FaultId, Type};
-use relations::Octagons;
+use relations::{Octagons, Polyhedra, Relational};
 
 use crate::Set;
 use crate::backward::Backward;
@@ -31,6 +31,10 @@ impl Tester<'_> {
         for _ in 0..MOST_ALTERNATIONS {
             let before = necessary.clone();
             let Some(restriction) = self.look_back(restricted.as_ref().unwrap_or(invariant), necessary)? else { break };
+            // Then nearly every execution meets the specification, and another round would show nothing new.
+            if *necessary == before && self.program.universal.goals.is_empty() && !invariant.has_failures() {
+                break;
+            }
             let (found, invariant) = self.forward(&restriction)?;
             if !self.may_meet(&found) {
                 *necessary = None;
@@ -87,6 +91,19 @@ impl Tester<'_> {
         Ok(())
     }
 
+    /// Shrinks `necessary` by the linear relations between the inputs and the states that meet a goal.
+    pub fn relate_inputs(&self, necessary: &mut Option<Inputs>) -> Result<(), Spent> {
+        let (graph, Some(inputs)) = (self.program.entry(), &necessary) else { return Ok(()) };
+        let setting = Setting { relates_inputs: true, detail: Detail::Inputs, ..self.setting };
+        let mut findings =
+            analyse(self.program, Some(Polyhedra::unconstrained()), setting, &self.facts.with_inputs(inputs))?;
+        let invariant = Invariant::take(graph, &mut findings);
+        if !findings.may(Event::Escape) {
+            self.goals().for_each(|goal| shrink(necessary, invariant.inputs_of(graph, goal)));
+        }
+        Ok(())
+    }
+
     /// Whether a forward analysis shows that none of these inputs meets the specification.
     pub fn is_doomed(&self, inputs: &[Set]) -> Result<bool, Spent> {
         let setting = Setting { detail: Detail::None, ..self.setting };
@@ -122,11 +139,13 @@ impl Tester<'_> {
     }
 
     pub fn may_meet(&self, findings: &Findings) -> bool {
-        findings.may(Event::Escape)
-            || match self.program.universal.goals.len() {
-                0 => findings.may(Event::Return),
-                goals => (0..goals).all(|goal| findings.may(Event::Goal(goal))),
-            }
+        findings.may(Event::Escape) || self.goals().all(|goal| findings.may(goal))
+    }
+
+    /// What must happen in an execution that meets the specification.
+    fn goals(&self) -> impl Iterator<Item = Event> {
+        let count = self.program.universal.goals.len();
+        (0..count).map(Event::Goal).chain((count == 0).then_some(Event::Return))
     }
 
     pub fn forward(&self, restriction: &Restriction) -> Result<(Findings, Invariant), Spent> {

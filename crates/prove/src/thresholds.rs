@@ -19,9 +19,8 @@ const RAMP: [f64; 6] = [1e1, 1e3, 1e6, 1e12, 1e30, 1e150];
 pub(crate) fn thresholds(graph: &Graph, places: std::ops::Range<Place>, known: &Ranges) -> Thresholds {
     let (start, end) = (graph.keys_of(places.start).start, graph.keys_of(places.end - 1).end);
     let compared = |keys: std::ops::Range<Key>| {
-        let tests =
-            graph.nodes[keys].iter().filter(|node| matches!(node.definition, Definition::Pure(Op::Compare(..))));
-        tests.flat_map(|node| node.operands.iter().copied())
+        let tests = keys.filter(|&key| matches!(graph.nodes[key].definition, Definition::Pure(Op::Compare(..))));
+        tests.filter(|&key| !graph.picks_cell(key)).flat_map(|key| graph.nodes[key].operands.iter().copied())
     };
     let ends = |key: Key| {
         let (set, ty) = (known.get(graph, key), graph.nodes[key].ty);
@@ -33,10 +32,11 @@ pub(crate) fn thresholds(graph: &Graph, places: std::ops::Range<Place>, known: &
         ends.into_iter().flatten().map(move |bits| (ty, bits))
     };
     let mut bounds = Vec::new();
+    let has_floats = graph.nodes[start..end].iter().any(|node| node.ty.is_float());
     let later = end..graph.nodes.len().min(end + LOOKAHEAD);
     for (keys, most) in [(start..end, MOST_OWN), (later, MOST_LATER)] {
         let limit = bounds.len() + most;
-        for bound in compared(keys).flat_map(ends) {
+        for bound in compared(keys).flat_map(ends).filter(|bound| has_floats || bound.0.is_int()) {
             if bounds.len() == limit {
                 break;
             }

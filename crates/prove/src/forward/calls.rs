@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use domains::Thresholds;
 use ir::{Func, Value};
-use relations::Relational;
 use rustc_hash::FxHashMap;
 
 use super::{Flow, Forward, Frame};
@@ -13,14 +12,14 @@ use crate::findings::{Event, Findings};
 use crate::graph::Graph;
 use crate::meter::Spent;
 use crate::order::Place;
-use crate::path::Path;
+use crate::path::{Path, Priced};
 use crate::ranges::{self, Ranges};
 use crate::thresholds::thresholds;
 
 /// How many calls of one function may be active before arguments are widened.
 const EXACT_CONTEXTS: usize = 3;
 const CONTEXTS_WITH_THRESHOLDS: usize = 8;
-const DEEPEST_UNROLLING: usize = 66;
+const DEEPEST_UNROLLING: usize = 50;
 const ROUNDS_OF_JOINS: usize = 2;
 const ROUNDS_WITH_THRESHOLDS: usize = 12;
 const ROUNDS_OF_NARROWING: usize = 2;
@@ -63,7 +62,7 @@ impl<R> Calls<R> {
     }
 }
 
-impl<R: Relational> Frame<'_, R> {
+impl<R: Priced> Frame<'_, R> {
     pub(super) fn returns(&mut self, mut path: Path<R>, results: &[Value]) {
         let graph = self.graph;
         let values = [&graph.block(0).parameters, results].concat();
@@ -76,7 +75,7 @@ impl<R: Relational> Frame<'_, R> {
     }
 }
 
-impl<'a, R: Relational> Forward<'a, R> {
+impl<'a, R: Priced> Forward<'a, R> {
     /// `None` if no execution goes on.
     pub(super) fn call(
         &mut self,
@@ -176,7 +175,7 @@ impl<'a, R: Relational> Forward<'a, R> {
     }
 }
 
-impl<R: Relational> Returned<R> {
+impl<R: Priced> Returned<R> {
     /// Joins, or with thresholds widens.
     fn merge(&self, newer: &Returned<R>, stops: Option<&Thresholds>) -> Returned<R> {
         let set = |(old, new)| stops.map_or_else(|| ranges::join(old, new), |stops| ranges::widen(old, new, stops));

@@ -1,18 +1,17 @@
 //! Loops: unrolling, then widening and narrowing to a verified invariant.
 
 use domains::Thresholds;
-use relations::Relational;
 
 use super::{Flow, Forward, Frame};
 use crate::findings::Findings;
 use crate::meter::Spent;
 use crate::order::Loop;
-use crate::path::{Path, gather, join_all};
+use crate::path::{Path, Priced, gather, join_all};
 use crate::ranges;
 use crate::thresholds::thresholds;
 
 const ROUNDS_OF_JOINS: usize = 2;
-const ROUNDS_WITH_THRESHOLDS: usize = 30;
+const ROUNDS_WITH_THRESHOLDS: usize = 24;
 const ROUNDS_OF_NARROWING: usize = 3;
 /// How many paths an unrolled round hands to the next.
 const UNROLLED_WIDTH: usize = 4;
@@ -26,7 +25,7 @@ struct Round<R> {
     findings: Findings,
 }
 
-impl<'a, R: Relational> Forward<'a, R> {
+impl<'a, R: Priced> Forward<'a, R> {
     /// Returns the paths that leave the loop.
     pub(super) fn run_loop(
         &mut self,
@@ -34,44 +33,46 @@ impl<'a, R: Relational> Forward<'a, R> {
         own: Loop,
         mut entries: Flow<R>,
     ) -> Result<Flow<R>, Spent> {
-        if !self.has_fuel() || entries.keys().any(|&place| place != own.head) {
+        let end = self.start + self.setting.fuel.max(self.setting.stamina);
+        if frame.graph.meter.work() >= end || entries.keys().any(|&place| place != own.head) {
             return self.stabilise(frame, own, entries);
         }
         let mut exits = Flow::new();
         let mut paths = gather(frame.graph, entries.remove(&own.head).unwrap_or_default(), self.width());
-        while self.has_fuel()
-            && let Some(path) = paths.pop()
-        {
-            let rest = self.unroll(frame, own, path, &mut exits)?;
+        while let Some(path) = paths.pop() {
+            // Half of what is left is kept for later loops.
+            let rest = self.unroll(frame, own, path, frame.graph.meter.work().midpoint(end), &mut exits)?;
             let left = self.stabilise(frame, own, Flow::from([(own.head, rest)]))?;
             self.pour(frame.graph, left, &mut exits);
+            paths = gather(frame.graph, paths, self.width());
         }
-        let left = self.stabilise(frame, own, Flow::from([(own.head, paths)]))?;
-        self.pour(frame.graph, left, &mut exits);
         Ok(exits)
     }
 
     /// Runs rounds one by one, and returns the paths that are still in the loop. A round in which some exit is known
-    /// to be closed, as in a loop with a constant count, costs fuel alone.
+    /// to be closed, as in a loop with a constant count, is not counted.
     fn unroll(
         &mut self,
         frame: &mut Frame<'a, R>,
         own: Loop,
         path: Path<R>,
+        end: u64,
         exits: &mut Flow<R>,
     ) -> Result<Vec<Path<R>>, Spent> {
         let graph = frame.graph;
-        let fuel_end = graph.meter.work().midpoint(self.fuel_end);
+        let fuel_end = graph.meter.work().midpoint(self.start + self.setting.fuel);
         let is_nested = own.height > 0 || own.parent.is_some();
         let mut allowance =
             if is_nested { self.setting.unrolling.min(NESTED_UNROLLING) } else { self.setting.unrolling };
         let mut paths = vec![path];
-        while allowance > 0 && graph.meter.work() < fuel_end && !paths.is_empty() {
+        while allowance > 0 && graph.meter.work() < end && !paths.is_empty() {
             let before = paths.clone();
             let mut left = self.sweep(frame, Some(own.head), Flow::from([(own.head, paths)]))?;
             paths = gather(graph, left.remove(&own.head).unwrap_or_default(), UNROLLED_WIDTH.min(self.width()));
             self.pour(graph, left, exits);
-            allowance -= usize::from(!frame.held.remove(&own.head));
+            if !frame.held.remove(&own.head) {
+                allowance = if graph.meter.work() < fuel_end { allowance - 1 } else { 0 };
+            }
             // What an earlier round has covered need not run again.
             paths.retain(|path| !before.iter().any(|old| path.leq(graph, old)));
         }

@@ -2,7 +2,6 @@
 
 use domains::Lattice;
 use ir::{BinaryOp, FaultId, Inst, Op, OverflowOp, Phase, Type, Value};
-use relations::Relational;
 use subject::Primitive;
 
 use super::{Forward, Frame};
@@ -10,14 +9,14 @@ use crate::findings::{Event, Point};
 use crate::graph::{Definition, Graph, Key, primitive};
 use crate::meter::Spent;
 use crate::order::Place;
-use crate::path::Path;
+use crate::path::{Path, Priced};
 use crate::{Set, ranges};
 
 const NOT_FLAT: &str = "uses memory in a way that cannot be followed";
 /// A value is split into its members only if it spans no more than this.
 const MOST_CASES: u128 = 16;
 
-impl<'a, R: Relational> Forward<'a, R> {
+impl<'a, R: Priced> Forward<'a, R> {
     pub(super) fn run_instructions(
         &mut self,
         frame: &mut Frame<'a, R>,
@@ -63,6 +62,9 @@ impl<'a, R: Relational> Forward<'a, R> {
     fn pivots(&self, graph: &Graph, op: &Op) -> Vec<Key> {
         use BinaryOp::{AShr, LShr, Mul, SDiv, SRem, Shl, UDiv, URem};
         match (op, primitive(self.program.universal, op)) {
+            (&Op::Select { condition, .. }, _) if graph.picks_cell(graph.key(condition)) => {
+                graph.nodes[graph.key(condition)].operands.clone()
+            }
             (Op::Phase(Phase::Subject), _) => (0..graph.inputs.len()).collect(),
             (
                 Op::Select { condition: pivot, .. }
@@ -151,7 +153,7 @@ impl<'a, R: Relational> Forward<'a, R> {
             }
             (&Primitive::Goal(goal), _, [_]) => {
                 if let Some(met) = path.assuming(graph, arguments[0], true) {
-                    self.note(frame, place, Event::Goal(goal), &met.ranges);
+                    self.arrive(frame, place, Event::Goal(goal), met);
                 }
             }
             (&Primitive::Watch(watch), ..) => frame.findings.watch(watch, sets.first().copied()),
@@ -184,7 +186,7 @@ fn is_linear(op: &Op) -> bool {
 }
 
 /// Gives each member of a small set of integers a path of its own, as far as the width allows.
-fn split<R: Relational>(graph: &Graph, paths: &mut Vec<Path<R>>, key: Key, width: usize) {
+fn split<R: Priced>(graph: &Graph, paths: &mut Vec<Path<R>>, key: Key, width: usize) {
     let ty = graph.nodes[key].ty;
     let mut room = width.saturating_sub(paths.len());
     for path in std::mem::take(paths) {
