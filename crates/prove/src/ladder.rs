@@ -1,6 +1,7 @@
 //! The paper's loop of refinement: a costlier domain is tried only while checks are open.
 
 mod answer;
+mod conditions;
 
 use filters::{Filter, Place as Use};
 use ir::{FaultId, Value};
@@ -11,7 +12,7 @@ use crate::forward::{Detail, Restriction, Setting, analyse};
 use crate::meter::Spent;
 use crate::path::Priced;
 use crate::program::Program;
-use crate::testing::{Inputs, Tester, shrink};
+use crate::testing::{Inputs, shrink};
 use crate::{Domain, Proof, Request, Set};
 pub(crate) use answer::nothing_known;
 
@@ -30,9 +31,6 @@ const FIRST_RUNG: Allowance = (100_000_000, 20_000);
 /// Before the search has had its turn.
 const QUICK_RUNG: Allowance = (400_000, 0);
 const LATER_RUNG: Allowance = (4_000_000, 4_000);
-const NECESSARY: Allowance = (1_000_000, 1_000);
-const TRACING: Allowance = (200_000, 100);
-const SHAVING: Allowance = (150_000, 0);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Rung {
@@ -84,7 +82,7 @@ pub(crate) struct Ladder<'a> {
 
 struct Check {
     fault: FaultId,
-    /// With none, it cannot fail.
+    /// With none, it cannot fail. The list is empty until something is known.
     suspects: Option<Inputs>,
     /// The rung that settled it, unless backward analysis did.
     settled_by: Option<Domain>,
@@ -102,7 +100,7 @@ impl<'a> Ladder<'a> {
         let graph = program.entry();
         let all: Option<Inputs> =
             Some(graph.nodes[..graph.inputs.len()].iter().map(|node| Set::top(node.ty)).collect());
-        let check = |fault| Check { fault, suspects: all.clone(), settled_by: None, is_violated: false };
+        let check = |fault| Check { fault, suspects: Some(Vec::new()), settled_by: None, is_violated: false };
         let wants_filters =
             !request.reachability_only && matches!(request.domain, None | Some(Domain::Filters | Domain::Combined));
         Ladder {
@@ -269,59 +267,12 @@ impl<'a> Ladder<'a> {
             if let Some(inputs) = invariant.inputs_of(graph, Event::Start) {
                 shrink(&mut self.allowed, Some(inputs));
             }
+            for goal in self.tester(Setting::PLAIN).goals().filter(|_| !self.request.reachability_only) {
+                shrink(&mut self.necessary, invariant.inputs_of(graph, goal));
+            }
         }
         if !self.tester(Setting::PLAIN).may_meet(self.known.as_ref().unwrap_or(findings)) {
             self.necessary = None;
-        }
-    }
-
-    fn tester(&self, setting: Setting) -> Tester<'_> {
-        Tester { program: self.program, facts: &self.facts, setting }
-    }
-
-    fn specify(&mut self, setting: Setting) {
-        let (Some(invariant), mut necessary @ Some(_)) = (&self.invariant, self.necessary.clone()) else { return };
-        self.allow(NECESSARY, 0.4);
-        let findings = self.tester(setting).specify(invariant, &mut necessary);
-        self.necessary = necessary;
-        if let Ok(Some(findings)) = findings {
-            self.specified.get_or_insert_with(|| findings.clone()).meet(&findings);
-        }
-    }
-
-    /// Looks back from the failure of each open check. One that no input leads to is proved.
-    fn trace_failures(&mut self, setting: Setting, alternations: usize) {
-        let Some(invariant) = self.invariant.as_ref().filter(|_| !self.may_escape()) else { return };
-        self.allow(TRACING, 0.3);
-        let tester = Tester { program: self.program, facts: &self.facts, setting };
-        let mut open = self.checks.iter_mut().filter(|check| check.is_open());
-        _ = open.try_for_each(|check| tester.trace_failure(invariant, check.fault, &mut check.suspects, alternations));
-    }
-
-    fn relate_inputs(&mut self) {
-        self.allow(SHAVING, 0.3);
-        let mut necessary = self.necessary.take();
-        _ = self.tester(Setting::PLAIN).relate_inputs(&mut necessary);
-        self.necessary = necessary;
-    }
-
-    /// Tries the ends of each input's range, then the inputs that each check suspects.
-    fn find_doomed(&mut self, setting: Setting) {
-        self.allow(SHAVING, 0.3);
-        let tester = Tester { program: self.program, facts: &self.facts, setting };
-        let Some(necessary) = &mut self.necessary else { return };
-        let inputs = &self.program.entry().inputs;
-        _ = tester.shave(necessary, |key| answer::is_signed(self.program.universal.inputs[inputs[key]].scalar));
-        for check in &self.checks {
-            let mut suspects = check.suspects.clone();
-            shrink(&mut suspects, self.necessary.clone());
-            let Some(suspects) = suspects.filter(|inputs| !self.doomed.contains(inputs)) else { continue };
-            match tester.is_doomed(&suspects) {
-                Ok(true) if self.necessary.as_ref() == Some(&suspects) => self.necessary = None,
-                Ok(true) => self.doomed.push(suspects),
-                Ok(false) => {}
-                Err(Spent) => break,
-            }
         }
     }
 }

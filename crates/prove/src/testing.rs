@@ -143,20 +143,24 @@ impl Tester<'_> {
     }
 
     /// What must happen in an execution that meets the specification.
-    fn goals(&self) -> impl Iterator<Item = Event> {
+    pub fn goals(&self) -> impl Iterator<Item = Event> + use<> {
         let count = self.program.universal.goals.len();
         (0..count).map(Event::Goal).chain((count == 0).then_some(Event::Return))
     }
 
-    pub fn forward(&self, restriction: &Restriction) -> Result<(Findings, Invariant), Spent> {
+    fn forward(&self, restriction: &Restriction) -> Result<(Findings, Invariant), Spent> {
         let mut findings = analyse::<Octagons>(self.program, None, self.setting, restriction)?;
         let invariant = Invariant::take(self.program.entry(), &mut findings);
         Ok((findings, invariant))
     }
 }
 
-/// `None` stands for no inputs at all.
+/// `None` stands for no inputs at all. Where `inputs` has no set yet, it takes that of the bound.
 pub(crate) fn shrink(inputs: &mut Option<Inputs>, bound: Option<Inputs>) {
-    let both = inputs.take().zip(bound).map(|(a, b)| a.iter().zip(&b).map(|(a, b)| a.meet(b)).collect::<Inputs>());
+    let meet = |(own, mut bound): (Inputs, Inputs)| {
+        bound.iter_mut().zip(&own).for_each(|(bound, own)| *bound = own.meet(bound));
+        bound
+    };
+    let both = inputs.take().zip(bound).map(meet);
     *inputs = both.filter(|sets| !sets.iter().any(Set::is_bottom));
 }

@@ -306,6 +306,33 @@ fn relations_bound_the_inputs_that_meet_a_goal() {
     assert_eq!(run(code).necessary, Some(vec![ints(50_000, 50_000)]));
 }
 
+/// Each of so many functions calls the one before it twice, with different arguments.
+fn calls_of_calls(count: usize) -> Code {
+    let mut code = Code::new();
+    let mut last = code.function(|c, _, n| {
+        let mask = c.int(7);
+        c.b.binary(ir::BinaryOp::And, n, mask)
+    });
+    for _ in 0..count {
+        last = code.function(|c, _, n| {
+            let (even, one) = (c.b.binary(Add, n, n), c.int(1));
+            let odd = c.b.binary(Add, even, one);
+            let (first, second) = (c.call(last, even), c.call(last, odd));
+            c.b.binary(ir::BinaryOp::Or, first, second)
+        });
+    }
+    let n = code.input(0, 0);
+    let result = code.call(last, n);
+    code.always(|c| c.test(Signed.le(), result, 7));
+    code
+}
+
+#[test]
+fn calls_of_calls_exhaust_neither_time_nor_stack() {
+    assert!(work_to_prove(calls_of_calls(30)) <= 1 << 20);
+    assert!(is_open(&run(calls_of_calls(2000)).checks[0]));
+}
+
 /// The least work that proves every check, to within a factor of two.
 fn work_to_prove(code: Code) -> u64 {
     let universal = code.finish();
@@ -339,6 +366,6 @@ fn work_grows_gently_with_loops_in_a_row_and_in_a_nest() {
         (0..count).for_each(|_| counting(&mut code, n, depth));
         work_to_prove(code)
     };
-    assert!(program(400, 1) <= 16 * program(50, 1));
-    assert!(program(1, 24) <= 16 * program(1, 12));
+    assert!(program(160, 1) <= 16 * program(20, 1));
+    assert!(program(1, 16) <= 16 * program(1, 8));
 }

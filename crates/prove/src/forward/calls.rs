@@ -23,16 +23,20 @@ const DEEPEST_UNROLLING: usize = 50;
 const ROUNDS_OF_JOINS: usize = 2;
 const ROUNDS_WITH_THRESHOLDS: usize = 12;
 const ROUNDS_OF_NARROWING: usize = 2;
+/// After a function was analysed in this many contexts, they are shared, or calls of calls take exponential time.
+const SEPARATE_CONTEXTS: usize = 64;
 /// How many summaries of one function are kept.
-const MOST_SUMMARIES: usize = 128;
+const MOST_SUMMARIES: usize = 4 * SEPARATE_CONTEXTS;
 
 pub(super) struct Calls<R> {
     /// What a callee starts with.
     unconstrained: Option<R>,
     active: Vec<Context<R>>,
     /// By their arguments. None rests on an assumption.
-    summaries: FxHashMap<Func, Vec<(Vec<Set>, Rc<Summary<R>>)>>,
+    summaries: FxHashMap<Func, Vec<Entry<R>>>,
 }
+
+type Entry<R> = (Vec<Set>, Rc<Summary<R>>);
 
 struct Context<R> {
     callee: Func,
@@ -100,8 +104,14 @@ impl<'a, R: Priced> Forward<'a, R> {
         let graph = &self.program.graphs[&callee];
         let known = self.calls.summaries.get(&callee).map_or(&[][..], Vec::as_slice);
         graph.meter.charge(10 + (known.len() + self.calls.active.len()) as u64 / 4);
-        if let Some((_, summary)) = known.iter().find(|(context, _)| *context == arguments) {
+        let shares = known.len() >= SEPARATE_CONTEXTS && !self.has_fuel();
+        let holds = |context: &[Set]| shares && arguments.iter().zip(context).all(|(new, old)| ranges::leq(new, old));
+        let same = known.iter().find(|(context, _)| *context == arguments);
+        if let Some((_, summary)) = same.or_else(|| known.iter().find(|(context, _)| holds(context))) {
             return Ok(summary.clone());
+        }
+        if let Some((last, _)) = known.last().filter(|_| shares) {
+            arguments = widen(last, &arguments, &Thresholds::default());
         }
         let unrolls = self.has_fuel() && self.setting.unrolling > 0 && self.calls.active.len() < DEEPEST_UNROLLING;
         let covers = |context: &Context<R>| {
@@ -120,8 +130,7 @@ impl<'a, R: Priced> Forward<'a, R> {
         let own: Vec<&Context<R>> = self.calls.active.iter().filter(|context| context.callee == callee).collect();
         if let Some(last) = own.last().filter(|_| !unrolls && own.len() >= EXACT_CONTEXTS) {
             let stops = if own.len() < CONTEXTS_WITH_THRESHOLDS { &near } else { &Thresholds::default() };
-            arguments =
-                last.arguments.iter().zip(&arguments).map(|(old, new)| ranges::widen(old, new, stops)).collect();
+            arguments = widen(&last.arguments, &arguments, stops);
         }
 
         let index = self.calls.active.len();
@@ -173,6 +182,10 @@ impl<'a, R: Priced> Forward<'a, R> {
         frame.findings.events.extend(graph.order.has_loops().then_some(Event::Divergence));
         Ok(Summary { returned: frame.returned, findings: frame.findings })
     }
+}
+
+fn widen(old: &[Set], new: &[Set], stops: &Thresholds) -> Vec<Set> {
+    old.iter().zip(new).map(|(old, new)| ranges::widen(old, new, stops)).collect()
 }
 
 impl<R: Priced> Returned<R> {

@@ -24,6 +24,7 @@ impl Code {
             allowed: Vec::new(),
             goals: Vec::new(),
             watches: Vec::new(),
+            claims: Default::default(),
             assumptions: Vec::new(),
             notes: Vec::new(),
         };

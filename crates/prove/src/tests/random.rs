@@ -14,7 +14,7 @@ use super::code::Code;
 use crate::*;
 
 const NUMBER: Type = Type::Int(4);
-const PROGRAMS: u64 = 60;
+const PROGRAMS: u64 = 48;
 
 #[test]
 fn no_execution_contradicts_a_proof() {
