@@ -5,7 +5,7 @@ use ir::{EntityRef, Value};
 /// Stands for no bound. Its negation is the least number in use.
 pub const INFINITE: i128 = i128::MAX;
 
-/// One reading of a value as a number.
+/// One reading of a value as a number. Pending dimensions come last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Dim {
     /// Whether this is the value still to be assigned, or else a position in a summary.

@@ -5,11 +5,13 @@
 mod integer;
 mod lattice;
 
-use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::ops::Neg;
 use std::rc::Rc;
 
 pub use integer::IntegerOctagon;
+use ir::EntityRef;
+use rustc_hash::FxHashMap;
 
 use crate::linear::Dim;
 use crate::store::Bound;
@@ -19,7 +21,7 @@ const MAX_DEGREE: usize = 24;
 
 #[derive(Clone, Debug)]
 pub struct Octagon<N> {
-    nodes: BTreeMap<Signed, Rc<Node<N>>>,
+    nodes: FxHashMap<Signed, Rc<Node<N>>>,
     empty: bool,
     widenings: u8,
 }
@@ -207,8 +209,7 @@ impl<N: Bound> Octagon<N> {
         for node in self.nodes.values_mut().filter(|node| node.sums.iter().any(|sum| sum.0.dim.pending)) {
             Rc::make_mut(node).sums.iter_mut().for_each(|sum| sum.0.dim.pending = false);
         }
-        while let Some(entry) = self.nodes.last_entry().filter(|entry| entry.key().dim.pending) {
-            let (x, node) = entry.remove_entry();
+        for (x, node) in self.nodes.extract_if(|x, _| x.dim.pending).collect::<Vec<_>>() {
             self.nodes.insert(Signed { dim: x.dim.pending(false), ..x }, node);
         }
     }
@@ -220,13 +221,21 @@ impl<N: Bound> Octagon<N> {
 
 impl<N> Default for Octagon<N> {
     fn default() -> Self {
-        Octagon { nodes: BTreeMap::new(), empty: false, widenings: 0 }
+        Octagon { nodes: FxHashMap::default(), empty: false, widenings: 0 }
     }
 }
 
 impl From<Dim> for Signed {
     fn from(dim: Dim) -> Signed {
         Signed { dim, negative: false }
+    }
+}
+
+/// One word rather than four, as lookups are most of an octagon's work.
+impl Hash for Signed {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let flags = [self.dim.pending, self.dim.unsigned, self.negative];
+        hasher.write_usize(flags.into_iter().fold(self.dim.value.index(), |word, flag| word << 1 | usize::from(flag)));
     }
 }
 

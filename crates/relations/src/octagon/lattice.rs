@@ -36,13 +36,12 @@ impl<N: Bound> Lattice for Octagon<N> {
             }
         }
         let either = |x: Signed, y: Signed| self.upper_sum(x, y).greatest(other.upper_sum(x, y));
-        for (x, y, _) in self.relations() {
-            joined.note(x, y, either(x, y));
-        }
-        for (x, y, _) in other.relations() {
+        for (x, y, _) in self.relations().chain(other.relations().filter(|&(x, y, _)| self.noted_sum(x, y).is_none())) {
             joined.note(x, y, either(x, y));
         }
         // Limits that move in opposite ways imply a relation that neither side has noted.
+        rising.sort_unstable();
+        falling.sort_unstable();
         for &x in rising.iter().rev().take(MAX_MOVED) {
             for &y in falling.iter().rev().take(MAX_MOVED).filter(|y| y.dim != x.dim) {
                 joined.infer(x, y, either(x, y));
