@@ -39,6 +39,7 @@ pub struct CheckedContract {
     pub discontinuous: bool,
     /// Conditions on the state at entry, to be evaluated on return.
     pub discontinuous_when: Vec<Claim>,
+    pub monotonic: Vec<Monotonic>,
     pub allowed: Vec<FaultKind>,
     pub notes: Vec<Diagnostic>,
 }
@@ -60,6 +61,14 @@ pub struct Approximation {
     pub result: Term,
     pub reference: Claim,
     pub tolerance: Tolerance,
+}
+
+/// One parameter of an `increasing` or a `decreasing`. It is a number, and so is the result.
+#[derive(Clone, Debug)]
+pub struct Monotonic {
+    pub parameter: usize,
+    pub is_increasing: bool,
+    pub position: Position,
 }
 
 /// The parts are reals, and the relative one is a fraction.
@@ -150,9 +159,15 @@ impl Contract {
 
 impl CheckedContract {
     /// Leaves what a proof decides. A clause that no run checks is then one that may fail.
-    pub fn prepare_for_proof(&mut self) {
+    pub fn prepare_for_proof(&mut self, keeps_continuity: bool) {
         self.ensures.append(&mut self.unchecked);
-        (self.continuous, self.discontinuous_when) = (None, Vec::new());
+        if !keeps_continuity {
+            (self.continuous, self.discontinuous_when) = (None, Vec::new());
+        }
+        let tolerances = self.continuous.iter_mut().flat_map(|it| it.absolute.iter_mut().chain(&mut it.relative));
+        for term in self.discontinuous_when.iter_mut().map(|claim| &mut claim.term).chain(tolerances) {
+            *term = crate::lower::read_on_entry(term);
+        }
         let references = self.approximations.iter_mut().map(|approximation| &mut approximation.reference);
         for claim in self.ensures.iter_mut().chain(&mut self.goals).chain(references) {
             claim.term = crate::lower::read_on_entry(&claim.term);
@@ -177,7 +192,7 @@ impl Entry {
             Statement::Requires(phrase) => checked.requires.extend(guarded(checker.predicate(phrase, Moment::Entry)?)),
             Statement::Ensures(phrase) => checked.ensures.extend(guarded(checker.predicate(phrase, Moment::Return)?)),
             Statement::Approximates { reference, tolerance: within } => {
-                let result = checker.real_result(clause.span)?;
+                let result = checker.real_result(&clause.keyword, clause.span)?;
                 let expr = checker.begin(reference, Moment::Return)?;
                 let reference = Claim::new(source, clause, checker.real(&expr)?.at(clause.span));
                 let tolerance = tolerance(checker, within, Moment::Return)?;
@@ -186,7 +201,7 @@ impl Entry {
                 checked.notes.extend(reason.map(|reason| self.unchecked(reason)));
                 checked.approximations.push(Approximation { guard, result, reference, tolerance });
             }
-            Statement::Continuous(_) if !assumptions.is_empty() => {
+            Statement::Continuous(_) | Statement::Monotonic(_) if !assumptions.is_empty() => {
                 return Err(clause.span.undecided("is inside a behavior"));
             }
             Statement::Continuous(within) => {
@@ -202,11 +217,18 @@ impl Entry {
             }
             Statement::Monotonic(names) => {
                 let known = || parameters.iter().map(|(name, _)| name.as_str());
-                if let Some((name, span)) = names.iter().find(|(name, _)| !known().any(|other| other == name)) {
-                    let otherwise = format!("the parameters are {}", quoted_list(known()));
-                    return Err(span.error(format!("`{name}` is not a parameter")).suggest(name, known(), otherwise));
+                for (name, span) in names {
+                    let Some(parameter) = known().position(|other| other == name) else {
+                        let otherwise = format!("the parameters are {}", quoted_list(known()));
+                        let problem = span.error(format!("`{name}` is not a parameter"));
+                        return Err(problem.suggest(name, known(), otherwise));
+                    };
+                    checker.real_result(&clause.keyword, clause.span)?;
+                    checker.ordered(parameters[parameter].1, name, &clause.keyword, *span)?;
+                    let (is_increasing, position) =
+                        (clause.keyword == "increasing", source.position_at(clause.span.start));
+                    checked.monotonic.push(Monotonic { parameter, is_increasing, position });
                 }
-                checked.notes.push(source.note(clause.span, format!("`{}` is not checked yet", clause.keyword)));
             }
             Statement::Sometime(phrase) => {
                 let parts = assumptions.into_iter().chain([checker.predicate(phrase, Moment::Return)?]).collect();

@@ -16,7 +16,9 @@ use ir::{Func, Global, Program, TypeId};
 
 pub use assertion::{Assertion, Purpose, parse_assertions};
 pub use check::{is_owner, is_unit};
-pub use clauses::{Approximation, CheckedContract, Claim, Contract, Tolerance, check_extent, declared_names};
+pub use clauses::{
+    Approximation, CheckedContract, Claim, Contract, Monotonic, Tolerance, check_extent, declared_names,
+};
 pub use integer::{IntRange, Operator};
 pub use lower::{ANY, Fact, GOAL, Lowering, Storage, any_value};
 pub use source::Source;

@@ -51,6 +51,8 @@ pub struct Options<'a> {
     pub unsimplified: bool,
     /// Has a universal program watch the function's lines, variables and result.
     pub listing: bool,
+    /// Has a universal program fill in its `claims`.
+    pub claims: bool,
 }
 
 /// What is otherwise taken from the environment's variables.
@@ -146,7 +148,7 @@ impl Project {
         options: Options,
         mark: &mut dyn FnMut(&mut Program, Func),
     ) -> Result<Universal, Refusal> {
-        let watching = harness::Watching { lines: options.listing, mark };
+        let watching = harness::Watching { lines: options.listing, claims: options.claims, mark };
         without_panic(|| self.link(function, options, |scope, request| harness::universal(scope, request, watching)))
     }
 

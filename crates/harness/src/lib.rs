@@ -71,6 +71,7 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         effects: layout.effects,
         output_only: layout.output_only,
         continuity: entry.continuity,
+        monotonic: entry.monotonic,
         outside: Vec::new(),
         calls,
         allowed: contract.allowed,

@@ -3,6 +3,7 @@
 //! An input is a row of 64-bit cells, which the entry point reads with `Op::Input`. It answers in a row of 64-bit
 //! words, written with `Op::Output`, which hold the outputs and whatever else only an execution can tell.
 
+mod claims;
 mod input;
 mod json;
 mod layout;
@@ -10,6 +11,7 @@ mod universal;
 
 use ir::{Diagnostic, FaultKind, Func, Loc, Program};
 
+pub use claims::*;
 pub use layout::*;
 pub use universal::*;
 
@@ -38,6 +40,8 @@ pub struct Subject {
     /// Memory that the function can write and nothing can read: each cell, fixed at zero, and the word that it ends in.
     pub output_only: Vec<(usize, usize)>,
     pub continuity: Continuity,
+    /// Each speaks of the result, which is one number.
+    pub monotonic: Vec<Monotonic>,
     /// Which of `inputs` come from the outside world, by their indices: what an undefined function returns, for one.
     pub outside: Vec<usize>,
     /// Present if the entry makes a sequence of calls.

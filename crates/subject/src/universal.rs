@@ -6,7 +6,7 @@
 use ir::{Diagnostic, FaultId, FaultKind, Func, Loc, ProbeId, Program, Type};
 use rustc_hash::FxHashMap;
 
-use crate::Scalar;
+use crate::{Claims, Scalar};
 
 #[derive(Clone, Debug)]
 pub struct Universal {
@@ -25,8 +25,11 @@ pub struct Universal {
     /// Where each `sometime` is written.
     pub goals: Vec<Loc>,
     pub watches: Vec<Watch>,
+    /// Empty unless it was asked for.
+    pub claims: Claims,
     /// What a proof takes for granted about this subject, for a person: "`a` and `b` do not overlap".
     pub assumptions: Vec<String>,
+    /// Each tells of a clause that was passed over, or is not assumed or checked in full.
     pub notes: Vec<Diagnostic>,
 }
 

@@ -93,11 +93,26 @@ impl<'a> Checker<'a> {
     }
 
     /// `\result` as a double.
-    pub fn real_result(&mut self, span: Span) -> Checked {
+    pub fn real_result(&mut self, keyword: &str, span: Span) -> Checked {
         self.moment = Moment::Return;
         let result = self.result(span)?;
         let result = number(self.read(result, span)?, span);
-        Ok(result.map_err(|_| span.error("`approximates` needs a function that returns a number"))?.converted(Ty::Real))
+        Ok(result
+            .map_err(|_| span.error(format!("`{keyword}` needs a function that returns a number")))?
+            .converted(Ty::Real))
+    }
+
+    /// Fails unless a parameter and the result are each one number of at most 64 bits.
+    pub fn ordered(&mut self, parameter: TypeId, name: &str, keyword: &str, span: Span) -> Result<(), Problem> {
+        let types = &self.scope.program().types;
+        let Some(ty) = types[parameter].scalar().filter(|&ty| ty != ir::Type::Ptr) else {
+            let problem = span.error(format!("`{keyword}` needs a parameter that is a number, and `{name}` is none"));
+            return Err(problem.help("for a number in memory, write a function that takes it by value"));
+        };
+        if ty.bits() > 64 || self.result.is_some_and(|result| types[result].scalar().is_none_or(|ty| ty.bits() > 64)) {
+            return Err(span.undecided("compares numbers of more than 64 bits"));
+        }
+        Ok(())
     }
 
     fn term(&mut self, expr: &Expr) -> Checked {

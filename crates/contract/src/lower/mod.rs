@@ -104,7 +104,8 @@ impl<'a> Lowering<'a> {
     }
 
     /// Fails if the result is too far from the reference. Where that is NaN, there is nothing to be near.
-    pub fn check_approximation(&mut self, approximation: &Approximation) {
+    /// `observe` gets the result, the reference and the distance that is allowed.
+    pub fn check_approximation(&mut self, approximation: &Approximation, observe: impl FnOnce(&mut Self, [Value; 3])) {
         let Approximation { guard, result, reference: claim, tolerance } = approximation;
         self.go_to(&claim.position);
         let ok = self.or_else(1, |this| {
@@ -126,6 +127,8 @@ impl<'a> Lowering<'a> {
                 let relative = b.binary(BinaryOp::FMul, fraction, magnitude);
                 allowed = b.binary(BinaryOp::FAdd, allowed, relative);
             }
+            observe(this, [result, reference, allowed]);
+            let b = &mut this.builder;
             let difference = b.binary(BinaryOp::FSub, result, reference);
             let error = b.unary(UnaryOp::FAbs, difference);
             let is_near = b.compare(Order::Float.le(), error, allowed);

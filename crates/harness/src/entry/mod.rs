@@ -8,7 +8,7 @@ mod universal;
 
 use contract::{CheckedContract, Kind, Lowering, Storage, Term};
 use ir::{BinaryOp, Builder, Edge, Exit, Func, Loc, Op, Order, Phase, Program, Prototype, Signature, Type, Value};
-use subject::Continuity;
+use subject::{Continuity, Monotonic};
 
 use crate::calls::Sequence;
 use crate::layout::Layout;
@@ -22,6 +22,7 @@ pub struct Entry {
     pub general: Option<ir::Function>,
     pub word_count: usize,
     pub continuity: Continuity,
+    pub monotonic: Vec<Monotonic>,
 }
 
 pub fn write(
@@ -39,11 +40,26 @@ pub fn write(
         None => writer.single()?,
     };
     writer.builder().exit(Exit::Return(Vec::new()));
+    let monotonic = monotonic(&mut writer.lowering, contract, plan);
     let (function, word_count) = (writer.lowering.builder.finish(), writer.word_count);
     let function = program.functions.push(function);
     let pointers = Signature { parameters: vec![Type::Ptr; prototype.parameters.len()], results: Vec::new() };
     let general = Writer::new(program, request, pointers, (prototype, contract, plan, layout)).general();
-    Ok(Entry { function, general, word_count, continuity })
+    Ok(Entry { function, general, word_count, continuity, monotonic })
+}
+
+fn monotonic(lowering: &mut Lowering, contract: &CheckedContract, plan: &Plan) -> Vec<Monotonic> {
+    let outer = lowering.builder.at;
+    let locate = |clause: &contract::Monotonic| {
+        let mut inputs = plan.inputs.iter().zip(plan.cells());
+        let (input, cells) = inputs.find(|(input, _)| input.root == Root::Parameter(clause.parameter))?;
+        lowering.go_to(&clause.position);
+        let (parameter, at) = (input.name.clone(), lowering.builder.at);
+        Some(Monotonic { parameter, cell: cells.start, is_increasing: clause.is_increasing, at })
+    };
+    let located = contract.monotonic.iter().filter_map(locate).collect();
+    lowering.builder.at = outer;
+    located
 }
 
 fn terms_on_return(contract: &CheckedContract) -> impl Iterator<Item = &Term> {
@@ -140,7 +156,10 @@ impl<'a> Writer<'a> {
 
     fn check(&mut self) {
         self.contract.ensures.iter().for_each(|claim| self.lowering.check(claim));
-        self.contract.approximations.iter().for_each(|approximation| self.lowering.check_approximation(approximation));
+        self.contract
+            .approximations
+            .iter()
+            .for_each(|approximation| self.lowering.check_approximation(approximation, |_, _| {}));
         self.builder().at = self.at;
     }
 

@@ -1,11 +1,11 @@
 //! Writes the result, the effects and what the contract says of jumps to the words.
 
-use contract::{Kind, Storage, Term};
+use contract::{CheckedContract, Kind, Storage, Term, Ty};
 use ir::{BinaryOp, Edge, MemoryOp, Op, Order, Type, Value};
 use subject::Continuity;
 
 use super::{Index, Writer};
-use crate::plan::{Items, Node, Object, Target};
+use crate::plan::{Items, Node, Number, Object, Target};
 
 impl Writer<'_> {
     pub(super) fn outputs(&mut self) {
@@ -29,13 +29,7 @@ impl Writer<'_> {
     fn report(&mut self, node: &Node, storage: Storage, mut word: Index) {
         match (node, storage) {
             (Node::Number(number), _) => {
-                let ty = number.scalar.ty();
-                let value = match (storage, number.shift) {
-                    (Storage::Value(value), _) => value,
-                    (Storage::Memory(address), Some(shift)) => self.lowering.load_bits(address, shift, ty.bits() as u8),
-                    (Storage::Memory(address), None) => self.builder().load(number.storage, address),
-                };
-                let value = self.builder().resize(value, ty, false);
+                let value = self.number_at(number, storage);
                 self.output(word, value);
             }
             (Node::Record(members), Storage::Memory(address)) => {
@@ -72,7 +66,17 @@ impl Writer<'_> {
         }
     }
 
-    fn scalar(&mut self, storage: Storage, ty: Type) -> Value {
+    pub(super) fn number_at(&mut self, number: &Number, storage: Storage) -> Value {
+        let ty = number.scalar.ty();
+        let value = match (storage, number.shift) {
+            (Storage::Value(value), _) => value,
+            (Storage::Memory(address), Some(shift)) => self.lowering.load_bits(address, shift, ty.bits() as u8),
+            (Storage::Memory(address), None) => self.builder().load(number.storage, address),
+        };
+        self.builder().resize(value, ty, false)
+    }
+
+    pub(super) fn scalar(&mut self, storage: Storage, ty: Type) -> Value {
         match storage {
             Storage::Value(value) => value,
             Storage::Memory(address) => self.builder().load(ty, address),
@@ -135,16 +139,11 @@ impl Writer<'_> {
         self.lowering.enter(done)
     }
 
-    /// What cannot be decided excuses a jump. So does what excused one in an earlier call, which is kept at `waived`.
+    /// What excused a jump in an earlier call still does, and is kept at `waived`.
     pub(super) fn continuity(&mut self, waived: Option<Value>) -> Continuity {
-        let contract = self.contract;
-        let conditions: Vec<Term> = contract.discontinuous_when.iter().map(|claim| claim.term.clone()).collect();
-        let waiver = (!conditions.is_empty()).then(|| Term::condition(Kind::Any, conditions));
-        let tolerance = contract.continuous.clone().unwrap_or_default();
-        let unlimited = f64::INFINITY.to_bits().into();
-        let mut word = |term: Option<Term>, undecided: u128, kept: Option<Value>| {
-            let mut value = self.lowering.value_or(&term?, undecided);
-            if let Some(kept) = kept {
+        continuity_of(self.contract, |term, undecided| {
+            let mut value = self.lowering.value_or(term, undecided);
+            if let Some(kept) = waived.filter(|_| term.ty == Ty::Bool) {
                 let b = self.builder();
                 let (now, before) = (b.resize(value, Type::I8, false), b.load(Type::I8, kept));
                 value = b.binary(BinaryOp::Or, now, before);
@@ -152,14 +151,22 @@ impl Writer<'_> {
             }
             self.output(Index::fixed(self.word_count), value);
             self.word_count += 1;
-            Some(self.word_count - 1)
-        };
-        Continuity {
-            required: contract.continuous.is_some(),
-            waived: contract.discontinuous,
-            waived_when: word(waiver, 1, waived),
-            absolute_tolerance: word(tolerance.absolute, unlimited, None),
-            relative_tolerance: word(tolerance.relative, unlimited, None),
-        }
+            self.word_count - 1
+        })
+    }
+}
+
+/// `show` gets each term, with the bits that excuse a jump if it cannot be decided, and tells where its value goes.
+pub(super) fn continuity_of(contract: &CheckedContract, mut show: impl FnMut(&Term, u128) -> usize) -> Continuity {
+    let conditions: Vec<Term> = contract.discontinuous_when.iter().map(|claim| claim.term.clone()).collect();
+    let waiver = (!conditions.is_empty()).then(|| Term::condition(Kind::Any, conditions));
+    let tolerance = contract.continuous.clone().unwrap_or_default();
+    let unlimited = f64::INFINITY.to_bits().into();
+    Continuity {
+        required: contract.continuous.is_some(),
+        waived: contract.discontinuous,
+        waived_when: waiver.map(|term| show(&term, 1)),
+        absolute_tolerance: tolerance.absolute.map(|term| show(&term, unlimited)),
+        relative_tolerance: tolerance.relative.map(|term| show(&term, unlimited)),
     }
 }

@@ -35,7 +35,7 @@ pub fn connect_universal(scope: &mut dyn Scope, entry: Func, parts: &mut Parts) 
         if external.is_variadic {
             parts.assume(format!("`{name}` writes nothing through its variable arguments"));
         }
-        contract.prepare_for_proof();
+        contract.prepare_for_proof(false);
         define_function(program, &external, &contract, parts);
     }
     if !names.is_empty() {

@@ -6,9 +6,9 @@ mod sites;
 mod watches;
 
 use contract::{CheckedContract, Scope};
-use ir::{Builder, Diagnostic, Func, Function, Op, Program, Signature, Type, Value};
+use ir::{Builder, Diagnostic, FaultKind, Func, Function, Op, Program, Signature, Type, Value};
 use rustc_hash::FxHashMap;
-use subject::{NamedInput, Primitive, Universal, Watch};
+use subject::{CheckSite, Claims, NamedInput, Primitive, Universal, Watch};
 
 use crate::layout::Layout;
 use crate::outside::Survey;
@@ -18,6 +18,8 @@ use crate::{Described, Refusal, Request, calls, entry, outside, plan};
 pub struct Watching<'a> {
     /// The subject's lines, its variables and its result.
     pub lines: bool,
+    /// What `Claims` lists.
+    pub claims: bool,
     /// Gets the program and the subject before anything else. Each probe that it adds is watched.
     pub mark: &'a mut dyn FnMut(&mut Program, Func),
 }
@@ -28,6 +30,7 @@ pub(crate) struct Parts {
     pub primitives: FxHashMap<Func, Primitive>,
     pub inputs: Vec<NamedInput>,
     pub watches: Vec<Watch>,
+    pub claims: Claims,
     pub assumptions: Vec<String>,
     /// The arguments' objects, each of which is taken to be apart from the rest.
     pub objects: Vec<String>,
@@ -52,9 +55,9 @@ pub fn universal(scope: &mut dyn Scope, request: Request, watching: Watching) ->
     let plan = plan(false).or_else(|_| plan(true))?;
     let carried =
         Some(calls::carried(&plan)).filter(|it| request.earlier_calls > 0 && (plan.has_globals || !it.is_empty()));
-    contract.prepare_for_proof();
+    contract.prepare_for_proof(watching.claims);
     let subject = (&prototype, &contract, &plan, &Layout::default());
-    let entry = entry::write_universal(program, &request, subject, carried.as_deref(), watching.lines, &mut parts)?;
+    let entry = entry::write_universal(program, &request, subject, carried.as_deref(), &watching, &mut parts)?;
     outside::connect_universal(scope, entry, &mut parts)?;
 
     let survey = Survey::new(scope.program(), entry, &[]);
@@ -66,9 +69,14 @@ pub fn universal(scope: &mut dyn Scope, request: Request, watching: Watching) ->
     parts.forget_presumptions(&mut program, &survey);
     let goals = parts.adopt_declarations(&mut program, &survey);
     let checks = sites::check_sites(&mut program, entry, &contract.allowed);
-    let Parts { primitives, inputs, watches, assumptions, .. } = parts;
+    let Parts { primitives, inputs, watches, mut claims, assumptions, .. } = parts;
+    for approximation in &mut claims.approximations {
+        let is_own =
+            |site: &&CheckSite| site.at == approximation.at && program.faults[site.fault].kind == FaultKind::Contract;
+        approximation.fault = checks.iter().find(is_own).map(|site| site.fault);
+    }
     let (notes, allowed) = (notes(&contract), contract.allowed);
-    Ok(Universal { program, entry, primitives, inputs, checks, allowed, goals, watches, assumptions, notes })
+    Ok(Universal { program, entry, primitives, inputs, checks, allowed, goals, watches, claims, assumptions, notes })
 }
 
 fn notes(contract: &CheckedContract) -> Vec<Diagnostic> {

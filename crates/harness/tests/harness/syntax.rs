@@ -80,7 +80,7 @@ fn each_way_of_writing_a_range_is_read() {
 fn what_is_not_checked_gets_a_note_and_no_finding() {
     for (text, words) in [
         ("assigns \\nothing;", "`assigns` is passed over"),
-        ("increasing speed;", "`increasing` is not checked yet"),
+        ("behavior fast: assumes speed > 1; increasing speed;", "is inside a behavior"),
         ("ensures \\forall real t; 0 <= t <= 1 ==> \\result < t;", "`t`, which is not an integer"),
         ("ensures \\forall integer k; k > 0 ==> k < 0 * k;", "no upper bound"),
         ("ensures \\sum(0, n, \\lambda integer k; k) == -1;", "`\\sum`"),

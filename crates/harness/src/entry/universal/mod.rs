@@ -1,5 +1,6 @@
 //! The entry of the universal program. It follows the plan's shapes and extents, and none of its limits.
 
+mod claims;
 mod objects;
 mod pointers;
 
@@ -12,7 +13,7 @@ use crate::bounds::Bounds;
 use crate::layout::Layout;
 use crate::path::{Path, Root};
 use crate::plan::{Plan, whole_number};
-use crate::universal::Parts;
+use crate::universal::{Parts, Watching};
 use crate::{Refusal, Request};
 use objects::Spot;
 use pointers::{Mention, Waiting};
@@ -23,7 +24,7 @@ pub fn write_universal(
     request: &Request,
     subject: (&Prototype, &CheckedContract, &Plan, &Layout),
     carried: Option<&[Root]>,
-    watches_result: bool,
+    watching: &Watching,
     parts: &mut Parts,
 ) -> Result<Func, Refusal> {
     let requires = &subject.1.requires;
@@ -50,7 +51,7 @@ pub fn write_universal(
     (entry.lowering().builder.block, entry.is_once) = (head, false);
     entry.inputs(&is_fresh);
     entry.assume(&varies);
-    entry.call(watches_result.then_some(at))?;
+    entry.call(at, watching)?;
     let lowering = entry.lowering();
     if carried.is_some() {
         lowering.release();
@@ -123,19 +124,23 @@ impl<'a> Entry<'a> {
         self.primitive(Primitive::Fact { ty, stride, holds }, [vec![pointer, address], captured].concat(), &[]);
     }
 
-    fn call(&mut self, result_shown_at: Option<Loc>) -> Result<(), Refusal> {
+    fn call(&mut self, at: Loc, watching: &Watching) -> Result<(), Refusal> {
         let (contract, prototype) = (self.writer.contract, self.writer.subject.1);
         contract.goals.iter().for_each(|goal| self.lowering().prepare(&goal.term));
         self.writer.call()?;
         let Lowering { program, builder, result, .. } = &mut self.writer.lowering;
-        if let (Some(at), Some(Storage::Value(value))) = (result_shown_at, *result)
+        if let (true, Some(Storage::Value(value))) = (watching.lines, *result)
             && let Some(number) = whole_number(&program.types[prototype.result])
         {
             let value = builder.resize(value, number.scalar.ty(), false);
             let watch = Watch::Variable { at, name: "\\result".into(), scalar: number.scalar };
             self.parts.watch(program, builder, watch, Some(value));
         }
-        self.writer.check();
+        if watching.claims {
+            self.watch_and_check(at)
+        } else {
+            self.writer.check()
+        }
         contract.goals.iter().for_each(|goal| self.lowering().goal(goal));
         self.lowering().builder.at = Loc::UNKNOWN;
         Ok(())

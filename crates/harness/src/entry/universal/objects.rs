@@ -11,7 +11,7 @@ use crate::path::{Path, Root, Step};
 use crate::plan::{Count, Holder, Items, Node, Number, NumberKind, Object, Variants};
 
 /// An array of more numbers than this has no names for them.
-const MAX_SPELLED_OUT: usize = 64;
+pub(super) const MAX_SPELLED_OUT: usize = 64;
 
 /// A part of an input.
 #[derive(Clone)]
