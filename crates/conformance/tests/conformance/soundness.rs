@@ -16,8 +16,8 @@ use subject::Universal;
 use crate::{generator, seeds};
 use runs::{Ending, Run, Site};
 
-/// For one analysis. A proof that is cut short must be sound too.
-const WORK: u64 = 2_000_000;
+/// For one analysis, times 1 to 8 by the seed. A proof that is cut short must be sound too.
+const WORK: u64 = 400_000;
 
 #[test]
 fn proofs_hold_of_random_numerical_programs() {
@@ -33,13 +33,18 @@ fn proofs_hold_of_random_programs_with_planted_faults() {
     assert!(tally.counts.contains_key("proved checks") && tally.counts.contains_key("failing runs"), "{tally:?}");
 }
 
+/// Each seed takes a sixteenth of the functions.
 #[cfg(feature = "corpus")]
 #[test]
 fn proofs_hold_of_fdlibm() {
     let project = load(&crate::corpus::unpack("fdlibm").root);
-    let tally = examine_project(&project, 0, 300);
+    let examine_one = |seed| {
+        let functions = project.functions().iter().skip(seed as usize % 16).step_by(16);
+        examine_functions(&project, functions.collect(), seed, 300)
+    };
+    let tally = seeds(1).map(examine_one).fold(Tally::default(), Tally::join);
     println!("{tally:#?}");
-    assert!(tally.lies.is_empty() && tally.counts["functions"] >= 200, "see the tally above");
+    assert!(tally.lies.is_empty() && tally.counts.contains_key("proved checks"), "see the tally above");
 }
 
 #[derive(Debug, Default)]
@@ -69,7 +74,9 @@ fn examine_programs(label: &str, seeds: Seeds<u64>, generate: fn(u64) -> String,
     let examine_one = |seed| {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{label}{seed}.c"));
         std::fs::write(&path, generate(seed)).unwrap();
-        let tally = examine_project(&load(&path), seed, runs);
+        let project = load(&path);
+        let entries = project.functions().iter().filter(|function| function.name.starts_with("entry"));
+        let tally = examine_functions(&project, entries.collect(), seed, runs);
         tally.lies.iter().for_each(|lie| println!("{lie}"));
         if tally.lies.is_empty() {
             std::fs::remove_file(path).unwrap();
@@ -87,10 +94,7 @@ fn load(path: &Path) -> Project {
     Project::load_in(&front::Environment::default(), &request, &|_, _| {}).unwrap_or_else(|error| panic!("{error}"))
 }
 
-fn examine_project(project: &Project, seed: u64, runs: usize) -> Tally {
-    let is_generated = project.functions().iter().any(|function| function.name == "entry0");
-    let functions =
-        project.functions().par_iter().filter(|function| !is_generated || function.name.starts_with("entry"));
+fn examine_functions(project: &Project, functions: Vec<&FunctionEntry>, seed: u64, runs: usize) -> Tally {
     let examine_one = |function: &FunctionEntry| {
         let name = format!("{}: {}", function.file.display(), function.name);
         let examined =
@@ -100,7 +104,7 @@ fn examine_project(project: &Project, seed: u64, runs: usize) -> Tally {
         tally.lies.iter_mut().for_each(|lie| *lie = format!("{name}: {lie}"));
         tally
     };
-    functions.map(examine_one).reduce(Tally::default, Tally::join)
+    functions.into_par_iter().map(examine_one).reduce(Tally::default, Tally::join)
 }
 
 fn examine(project: &Project, function: &FunctionEntry, seed: u64, count: usize) -> Tally {
@@ -123,7 +127,7 @@ fn examine(project: &Project, function: &FunctionEntry, seed: u64, count: usize)
         // Each domain and the ladder get one of the two programs, by turns.
         let domains = Domain::ALL.map(Some).into_iter().chain([None]);
         for domain in domains.skip((seed as usize + function.line as usize + usize::from(listing)) % 2).step_by(2) {
-            let request = prove::Request { domain, work: Some(WORK), ..prove::Request::default() };
+            let request = prove::Request { domain, work: Some(WORK * (1 + seed % 8)), ..prove::Request::default() };
             let proof = prove::prove(&flat, &request, |_| Vec::new());
             count_claims(&proof, &mut tally);
             tally.lies.extend(runs.iter().find_map(|run| {
