@@ -19,6 +19,8 @@ pub struct Layout {
     /// In order, and disjoint. They take precedence over the fields.
     pub pieces: Vec<Piece>,
     pub fields: Vec<Field>,
+    /// Elements at guessed indices, which are kept beside the pieces and the fields.
+    pub followed: Vec<Piece>,
     /// How many units the latest instance has, unless its size is constant.
     pub count: Option<Cell>,
     /// Whether the latest instance is live, if it can end.
@@ -34,6 +36,8 @@ pub struct Layout {
 /// One scalar at one offset.
 pub struct Piece {
     pub start: i128,
+    /// For a followed element: which prophecy gives its index, and the stride.
+    pub follows: Option<(usize, i128)>,
     pub size: i128,
     pub ty: Type,
     pub shape: Shape,
@@ -100,7 +104,15 @@ impl Layout {
         for (start, size, ty) in ranges {
             let cells = part_types(ty).into_iter().map(|ty| cell(ty, Kind::Plain)).collect();
             let original = (object.is_input && ty != Type::Ptr).then(|| cell(ty, Kind::Plain));
-            layout.pieces.push(Piece { start, size, ty, shape: shape(Place::at(start), ty), cells, original });
+            layout.pieces.push(Piece {
+                start,
+                follows: None,
+                size,
+                ty,
+                shape: shape(Place::at(start), ty),
+                cells,
+                original,
+            });
         }
         for (place, size, ty) in summarised.into_iter().take(MOST_FIELDS) {
             let is_piece = |index: &i128| !layout.pieces_at(place.rest + place.stride * index, size).is_empty();
@@ -117,6 +129,10 @@ impl Layout {
             });
         }
         layout
+    }
+
+    pub fn all_pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces.iter().chain(&self.followed)
     }
 
     /// Those that share a byte with the range.

@@ -12,6 +12,9 @@ mod place;
 mod points_to;
 mod primitives;
 mod sites;
+mod split;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -8,6 +8,8 @@ use subject::{Primitive, Universal};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
     Any,
+    /// An `Any` that guesses a later one.
+    Prophecy,
     Table(Vec<u128>),
     EmptyBag,
     Insert,
@@ -60,6 +62,7 @@ impl Declarations {
         for (intrinsic, signature) in self.list {
             let (name, primitive) = match &intrinsic {
                 Some(Intrinsic::Any) => ("any", Some(Primitive::Any)),
+                Some(Intrinsic::Prophecy) => ("prophecy", Some(Primitive::Any)),
                 Some(Intrinsic::Table(entries)) => ("table", Some(Primitive::Table(entries.clone()))),
                 Some(Intrinsic::EmptyBag) => ("empty_bag", Some(Primitive::EmptyBag)),
                 Some(Intrinsic::Insert) => ("insert", Some(Primitive::Insert)),

@@ -38,7 +38,10 @@ impl Translator<'_> {
         let (position, length) = (self.position(&pointer), size_of(self.plan.program, ty).into());
         let mut parts =
             self.access(&pointer, &length, Access::Read, &part_types(stored), |this, object| match object {
-                Some(object) => this.read(object, &position, stored, shape),
+                Some(object) => {
+                    let parts = this.read(object, &position, stored, shape);
+                    this.read_followed(object, &position, stored, parts)
+                }
                 None => this.arbitrary(stored, shape).parts,
             });
         if ty != stored {

@@ -106,12 +106,12 @@ impl Translator<'_> {
     /// Reads all that it needs before it writes anything, since the source may be the same object.
     pub(super) fn write_range(&mut self, range: &Range, source: &Source) {
         let layout = self.layout(range.id);
-        let pieces: Vec<_> = layout.pieces.iter().map(|piece| self.new_piece(piece, range, source)).collect();
+        let pieces: Vec<_> = layout.all_pieces().map(|piece| self.new_piece(piece, range, source)).collect();
         let fields: Vec<_> = layout.fields.iter().map(|field| self.new_field(field, range, source)).collect();
         if range.is_fresh {
             self.renew(range.id);
         }
-        for (piece, parts) in layout.pieces.iter().zip(pieces) {
+        for (piece, parts) in layout.all_pieces().zip(pieces) {
             self.set_all(&piece.cells, &parts);
         }
         for (field, change) in layout.fields.iter().zip(fields) {
@@ -131,18 +131,32 @@ impl Translator<'_> {
 
     /// Gives no parts if the piece stays as it is.
     fn new_piece(&mut self, piece: &Piece, range: &Range, source: &Source) -> Vec<Value> {
-        let (start, end) = (Linear::from(piece.start), Linear::from(piece.start + piece.size));
+        let start = self.start_of_piece(piece);
+        let end = start.plus(piece.size);
         let range_end = range.start.add(1, &range.length);
         let (before, after) = (self.at_most(&end, &range.start), self.at_most(&range_end, &start));
         let is_apart = self.or(before, after);
         if self.constants.get(&is_apart) == Some(&1) {
             return Vec::new();
         }
-        let is_covered = self.covers(range, &start, piece.size);
+        let mut is_covered = self.covers(range, &start, piece.size);
+        let twin = match source {
+            Source::Object(id, from) => self.followed_twin(piece, *id, &from.add(-1, &range.start)),
+            _ => None,
+        };
+        if twin.is_some() && !range.is_fresh {
+            // What an element beyond the object holds does not matter.
+            let size = self.size(range.id, true);
+            let (starts_inside, reaches_end) = (self.at_most(&range.start, &start), self.at_most(&size, &range_end));
+            let is_as_good = self.and(starts_inside, reaches_end);
+            is_covered = self.or(is_as_good, is_covered);
+        }
         let may_be_cut = [&range.start, &range_end].iter().any(|bound| bound.place().cuts(start.place(), piece.size));
         self.choose(is_covered, &part_types(piece.ty), |this, is_covered| {
             if is_covered {
-                return this.fetch(source, &start.add(-1, &range.start), piece.ty, &piece.shape);
+                return twin
+                    .clone()
+                    .unwrap_or_else(|| this.fetch(source, &start.add(-1, &range.start), piece.ty, &piece.shape));
             }
             let old = if range.is_fresh { this.unset(piece.ty, &piece.shape) } else { this.piece(piece).parts };
             if !may_be_cut {

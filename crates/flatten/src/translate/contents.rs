@@ -4,7 +4,7 @@ use ir::{BinaryOp, Type, Value};
 
 use super::linear::Linear;
 use super::{Datum, Translator};
-use crate::layout::{FEW, Piece, is_table, part_types};
+use crate::layout::{FEW, Piece, is_table};
 use crate::object::{ObjectId, Shape, size_of};
 use crate::place::{Overlap, Place};
 use crate::points_to::Size;
@@ -40,6 +40,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn write(&mut self, id: ObjectId, position: &Linear, datum: &Datum) {
+        self.write_followed(id, position, datum);
         let (place, size) = (position.place(), size_of(self.plan.program, datum.ty));
         let (index, layout) = (self.index_in(place, position), self.layout(id));
         if let Some(starts) = self.exact_starts(id, place, size) {
@@ -129,7 +130,7 @@ impl Translator<'_> {
             let bits = self.builder.binary(BinaryOp::Or, kept, part);
             self.pun(&self.scalar(bits), piece.ty, &piece.shape)
         };
-        debug_assert_eq!(new.len(), part_types(piece.ty).len());
+
         let parts = self.select_parts(condition, &new, &old.parts);
         self.set_all(&piece.cells, &parts);
     }

@@ -114,12 +114,12 @@ impl<'a> Translator<'a> {
 
     fn apply_to_pieces(&mut self, id: ObjectId, fact: &Fact) {
         let size = self.size(id, true);
-        for piece in self.layout(id).pieces.iter().filter(|piece| fact.covers(Place::at(piece.start), piece.ty)) {
-            let Some(original) = piece.original else { continue };
-            let is_inside = self.at_most(&(piece.start + piece.size).into(), &size);
+        for piece in self.layout(id).all_pieces() {
+            let start = self.start_of_piece(piece);
+            let Some(original) = piece.original.filter(|_| fact.covers(start.place(), piece.ty)) else { continue };
+            let is_inside = self.at_most(&start.plus(piece.size), &size);
             let value = self.get(original);
-            // Where the piece is outside, nothing reads it, so there it may as well hold what a fact admits.
-            self.when(is_inside, |this| this.apply(fact, &piece.start.into(), value));
+            self.when(is_inside, |this| this.apply(fact, &start, value));
         }
     }
 

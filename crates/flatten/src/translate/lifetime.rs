@@ -16,6 +16,7 @@ impl Translator<'_> {
     pub(super) fn start_call(&mut self) {
         self.builder.synthetic = true;
         if self.id == self.plan.universal.entry {
+            self.foretell();
             self.plan.program.globals.keys().for_each(|global| self.renew(crate::object::global_id(global)));
         }
         for slot in self.source.slots.keys() {
@@ -29,8 +30,9 @@ impl Translator<'_> {
     /// Gives an object the contents that it starts with.
     pub(super) fn renew(&mut self, id: ObjectId) {
         self.facts(id).iter().for_each(|fact| self.set_to(fact.is_stated, 0));
-        for piece in &self.layout(id).pieces {
-            let parts = self.initial(id, &piece.start.into(), piece.ty, &piece.shape);
+        for piece in self.layout(id).all_pieces() {
+            let start = self.start_of_piece(piece);
+            let parts = self.initial(id, &start, piece.ty, &piece.shape);
             self.set_all(&piece.cells, &parts);
             self.set_all(piece.original.as_slice(), &parts);
         }
@@ -204,12 +206,12 @@ impl Translator<'_> {
         self.set(self.local_count, mark);
     }
 
-    /// From here on the object holds anything, if the condition holds.
+    /// From here on the object holds anything.
     pub(super) fn spoil(&mut self, id: ObjectId) {
         if !self.object(id).is_writable(self.plan.program) {
             return;
         }
-        for piece in &self.layout(id).pieces {
+        for piece in self.layout(id).all_pieces() {
             let unknown = self.arbitrary(piece.ty, &piece.shape);
             self.set_all(&piece.cells, &unknown.parts);
         }

@@ -13,6 +13,7 @@ mod initial;
 mod lifetime;
 mod linear;
 mod pointer;
+mod prophecy;
 
 use ir::{
     Block, Builder, Cfg, Conversion, Edge, Exit, FaultKind, Func, Function, Inst, Op, Program, SecondaryMap, Signature,
@@ -23,6 +24,7 @@ use subject::Universal;
 
 use self::initial::Fact;
 use self::linear::Linear;
+use self::prophecy::Prophecy;
 use crate::Limits;
 use crate::cells::{Cell, Cells, Kind};
 use crate::definitions::Definitions;
@@ -46,16 +48,20 @@ pub fn translate(universal: &Universal, limits: Limits) -> Result<Translation, S
     let too_large = || "uses memory in too many ways to analyse".to_owned();
     let (program, analysis) = (&universal.program, PointsTo::of(universal, limits)?);
     let (mut cells, mut declarations) = (Cells::default(), Declarations::after(universal));
-    let layouts = (analysis.objects.iter().enumerate())
+    let mut layouts: Vec<Layout> = (analysis.objects.iter().enumerate())
         .map(|(id, object)| Layout::of(program, object, analysis.sizes.get(&id).copied(), &mut cells))
         .collect();
+    let prophecies = Prophecy::gather(universal, &analysis, &mut layouts, &mut cells);
     let facts = Fact::gather(universal, &analysis, &mut cells);
-    let plan = Plan { universal, program, analysis, layouts, facts, spoil_exposed: declarations.reserve() };
+    let plan = Plan { universal, program, analysis, layouts, facts, prophecies, spoil_exposed: declarations.reserve() };
     let mut shared = Shared { cells, declarations, sites: Sites::after(program), room: LARGEST, allocates: false };
     let mut functions = Vec::new();
     for (id, _) in program.functions.iter().filter(|(_, function)| function.is_defined()) {
         limits.heed()?;
-        let function = Translator::new(&plan, &mut shared, id).function().ok_or_else(too_large)?;
+        let mut function = Translator::new(&plan, &mut shared, id).function().ok_or_else(too_large)?;
+        for prophecy in plan.prophecies.iter().filter(|_| id == universal.entry) {
+            function = crate::split::split_loops(function, prophecy.is_met);
+        }
         shared.room = shared.room.saturating_sub(function.values.len());
         functions.push((id, function));
     }
@@ -72,6 +78,7 @@ struct Plan<'a> {
     analysis: PointsTo<'a>,
     layouts: Vec<Layout>,
     facts: FxHashMap<ObjectId, Vec<Fact>>,
+    prophecies: Vec<Prophecy>,
     /// The function that does what a write through a wild pointer may do.
     spoil_exposed: Func,
 }
@@ -148,13 +155,21 @@ impl<'a> Translator<'a> {
             self.define_all(&data.parameters, parameters);
         }
         self.start_call();
-        for &block in Cfg::new(source).reverse_postorder() {
+        let cfg = Cfg::new(source);
+        let repeats = passes::may_repeat(&cfg);
+        for &block in cfg.reverse_postorder() {
             if block != Block::ENTRY {
                 self.builder.block = block;
             }
             let data = &source.blocks[block];
             for inst in &data.insts {
                 (self.builder.at, self.builder.synthetic) = (inst.at, inst.synthetic);
+                if let Op::Load { address } = inst.op
+                    && self.id == self.plan.universal.entry
+                    && !repeats[block]
+                {
+                    self.fulfil(address);
+                }
                 self.instruction(inst);
                 (self.builder.function.values.len() <= self.shared.room).then_some(())?;
             }
