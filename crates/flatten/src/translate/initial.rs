@@ -7,7 +7,7 @@ use subject::{Primitive, Universal};
 use super::Translator;
 use super::linear::Linear;
 use crate::cells::{Cell, Cells, Kind};
-use crate::object::{Image, Initial, NULL, ObjectId, Origin, Shape, WILD, size_of, target_of_number};
+use crate::object::{Image, Initial, NULL, ObjectId, Origin, STRAY, Shape, WILD, size_of, target_of_number};
 use crate::place::Place;
 use crate::points_to::PointsTo;
 use crate::primitives::Intrinsic;
@@ -157,7 +157,7 @@ fn row(target: ObjectId, offset: i128, shape: &Shape) -> Option<Vec<u128>> {
     let place = shape.place.unwrap_or(Place::at(0));
     let (base, index) = match target {
         NULL => (0, 0),
-        ..=WILD => (offset - place.rest, 0),
+        STRAY | WILD => (offset - place.rest, 0),
         _ => (0, place.indices(offset, offset)?.0),
     };
     Some(vec![target as u128, (base as u64).into(), (index as u64).into()])
