@@ -102,11 +102,10 @@ impl Cell {
         let lead = if is_near { self.range(&self.sub(a, b, EXACT)) } else { x - y };
         if lead.lo >= 0.0 || lead.hi <= 0.0 {
             let greater = if lead.lo >= 0.0 { a } else { b };
-            return Model {
-                machine: Machine { values: met(greater.values(), exact), ..machine },
-                ty,
-                ..greater.clone()
-            };
+            let machine = Machine { values: met(greater.values(), exact), ..machine };
+            // Either operand may give a zero its sign.
+            let inputs = if x.contains(0.0) && y.contains(0.0) { a.inputs | b.inputs } else { greater.inputs };
+            return Model { machine, ty, inputs, ..greater.clone() };
         }
         let result = Unrounded { ideal: a.ideal.max(&b.ideal, self), exact, carried: a.error.max(b.error) };
         self.rounded(result, Rounding::NONE, machine, &[a, b], ty)

@@ -80,7 +80,8 @@ impl Cell {
             machine,
             error: if machine.values.is_bounded() { 0.0 } else { f64::INFINITY },
             ty,
-            inputs: if is_level && !machine.may_be_nan { 0 } else { inputs },
+            // The sign of a zero may still vary.
+            inputs: if is_level && !machine.may_be_nan && machine.values != Interval::ZERO { 0 } else { inputs },
             sign: self.new_sign(),
         }
     }
