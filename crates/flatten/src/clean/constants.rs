@@ -1,6 +1,8 @@
 //! Conditional constant propagation, after Wegman and Zadeck (1991). It sees that a pointer keeps its object through a
 //! loop whose other paths are taken only if it does not.
 
+use std::collections::BTreeSet;
+
 use ir::{BinaryOp, Block, Cfg, Edge, Exit, Function, Inst, Loc, Op, SecondaryMap, Type, Value};
 use subject::Primitive;
 
@@ -73,35 +75,59 @@ fn solve(function: &Function, meanings: &Meanings) -> (SecondaryMap<Value, State
     let (mut states, mut reached) = (SecondaryMap::with_capacity(function.values.len()), SecondaryMap::new());
     function.blocks[Block::ENTRY].parameters.iter().for_each(|&parameter| states[parameter] = State::Varying);
     reached[Block::ENTRY] = true;
-    let mut operands = Vec::new();
-    let mut unsettled = true;
-    while std::mem::take(&mut unsettled) {
-        'blocks: for &block in cfg.reverse_postorder() {
-            let data = &function.blocks[block];
-            if !reached[block] {
-                continue;
+    let order = cfg.reverse_postorder();
+    let (ranks, readers) = ranks_and_readers(function, order);
+    // The earliest block comes first, so that a loop settles before what follows it is looked at.
+    let (mut pending, mut operands, mut changed) = (BTreeSet::from([0]), Vec::new(), Vec::new());
+    while let Some(rank) = pending.pop_first() {
+        let data = &function.blocks[order[rank]];
+        let mut raise = |states: &mut SecondaryMap<Value, State>, value: Value, state: State| {
+            let state = state.join(states[value]);
+            changed.extend((std::mem::replace(&mut states[value], state) != state).then_some(value));
+        };
+        let goes_on = data.insts.iter().all(|inst| {
+            for &result in &inst.results {
+                let state = evaluate(function, &inst.op, function.values[result], &states, &mut operands, meanings);
+                raise(&mut states, result, state);
             }
-            for inst in &data.insts {
-                if stops(inst, &states) {
-                    continue 'blocks;
-                }
-                for &result in &inst.results {
-                    let state = evaluate(function, &inst.op, function.values[result], &states, &mut operands, meanings);
-                    states[result] = state.join(states[result]);
-                }
+            !stops(inst, &states)
+        });
+        let only = taken(&data.exit, &states);
+        for edge in data.exit.edges().filter(|&edge| goes_on && only.is_none_or(|only| std::ptr::eq(only, edge))) {
+            if !std::mem::replace(&mut reached[edge.block], true) {
+                pending.insert(ranks[edge.block]);
             }
-            let only = taken(&data.exit, &states);
-            for edge in data.exit.edges().filter(|&edge| only.is_none_or(|only| std::ptr::eq(only, edge))) {
-                let mut changed = !std::mem::replace(&mut reached[edge.block], true);
-                for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.arguments) {
-                    let state = states[parameter].join(states[argument]);
-                    changed |= std::mem::replace(&mut states[parameter], state) != state;
-                }
-                unsettled |= changed && cfg.is_retreating(block, edge.block);
+            for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.arguments) {
+                let state = states[argument];
+                raise(&mut states, parameter, state);
             }
         }
+        pending.extend(changed.drain(..).flat_map(|value| &readers[value]).filter(|&&rank| reached[order[rank]]));
     }
     (states, reached)
+}
+
+/// Each block's place in `order`, and for each value the places of the blocks that read it.
+fn ranks_and_readers(
+    function: &Function,
+    order: &[Block],
+) -> (SecondaryMap<Block, usize>, SecondaryMap<Value, Vec<usize>>) {
+    let (mut ranks, mut readers) = (SecondaryMap::new(), SecondaryMap::<Value, Vec<usize>>::new());
+    let mut homes: SecondaryMap<Value, Option<usize>> = SecondaryMap::new();
+    for (rank, &block) in order.iter().enumerate() {
+        let data = &function.blocks[block];
+        ranks[block] = rank;
+        data.insts.iter().flat_map(|inst| &inst.results).for_each(|&result| homes[result] = Some(rank));
+        // One pass over a block carries its own results to their readers there.
+        let mut read = |value: Value| {
+            if homes[value] != Some(rank) && readers[value].last() != Some(&rank) {
+                readers[value].push(rank);
+            }
+        };
+        data.insts.iter().for_each(|inst| inst.op.for_each_operand(&mut read));
+        data.exit.for_each_operand(&mut read);
+    }
+    (ranks, readers)
 }
 
 fn stops(inst: &Inst, states: &SecondaryMap<Value, State>) -> bool {
