@@ -61,7 +61,7 @@ impl Text {
             Some(_) => finding.message.clone(),
             None => format!("in `{}`, {}", function.name, finding.message),
         };
-        let label = finding.jump.as_ref().filter(|_| finding.place.column > 0).map(|_| "the two inputs part here");
+        let label = (finding.kind == "jump" && finding.place.column > 0).then_some("the two inputs part here");
         let group = show_place(Group::with_title(level.primary_title(title).id(&finding.kind)), &finding.place, label);
         let details = details(finding)
             .into_iter()

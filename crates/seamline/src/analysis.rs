@@ -10,7 +10,7 @@ use serde_json::Value;
 use subject::Subject;
 
 use crate::covering::{self, CoverOptions};
-use crate::findings::{note, of_failure, of_jump, place_of};
+use crate::findings::{note, of_failure, of_jump, of_reversal, place_of};
 use crate::proving::Proving;
 use crate::replay::Replay;
 use crate::task::Task;
@@ -56,6 +56,8 @@ impl Analysis<'_> {
         let seeds = search::explore(session, Aim::Everything, 0.75);
         session.meter.allow(0.45);
         cover::aim_at_failures(session);
+        let reversals = seams::find_reversals(session, &seeds, 0.65);
+        self.entry.findings.extend(reversals.iter().map(|it| of_reversal(self.subject, it, &self.replay)));
         self.find_jumps(session, &seeds, 0.8);
         session.meter.allow(1.0);
         self.entry
@@ -102,10 +104,16 @@ impl Analysis<'_> {
             let execution = self.entry.execution.take();
             let other = self.run_one(session, neighbor, earlier)?;
             self.entry.execution = execution;
-            let jump = seams::judge_pair(session, &point, &other).map_err(|seams::NotNeighbours| {
-                Diagnostic::new("--neighbor is not next to --input")
-                    .help("the two must differ in one value, by one step of its type")
-            })?;
+            let reversals = seams::judge_order(session, &point, &other);
+            self.entry.findings.extend(reversals.iter().map(|it| of_reversal(self.subject, it, &self.replay)));
+            let jump = match seams::judge_pair(session, &point, &other) {
+                Err(seams::NotNeighbours) if !seams::are_ordered(self.subject, &point, &other) => {
+                    let help = "the two must differ in one value, by one step of its type, or by any amount in one \
+                                that is `increasing` or `decreasing`";
+                    return Err(Diagnostic::new("--neighbor is not next to --input").help(help));
+                }
+                jump => jump.unwrap_or_default(),
+            };
             self.entry.findings.extend(jump.map(|jump| of_jump(self.subject, &jump, &self.replay)));
         }
         Ok(())

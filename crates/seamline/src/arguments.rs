@@ -66,7 +66,7 @@ pub enum Verb {
         /// The parameters by name, such as '{"x": 0.5}'
         #[arg(long, value_name = "JSON", value_parser = json_object, default_value = "{}")]
         input: Value,
-        /// An adjacent input: tells whether the output jumps between the two
+        /// A second input: tells whether the output jumps between the two, or goes the wrong way
         #[arg(long, value_name = "JSON", value_parser = json_object)]
         neighbor: Option<Value>,
         /// The inputs of the calls before, as a list

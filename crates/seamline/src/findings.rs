@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ir::{Diagnostic, FaultKind, Loc, Position};
 use report::{Finding, Level, Note, Place, figure};
-use seams::Jump;
+use seams::{Jump, Reversal};
 use search::Failure;
 use serde_json::Value;
 use subject::Subject;
@@ -88,6 +88,34 @@ pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
             relative_size: jump.relative_size,
             output: jump.output.name.clone(),
             values: jump.words.each_ref().map(|words| jump.output.scalar.to_json(words[jump.output.index])),
+        }),
+        repeats: None,
+        result: None,
+        callers: Vec::new(),
+        help: None,
+    }
+}
+
+pub fn of_reversal(subject: &Subject, reversal: &Reversal, replay: &Replay) -> Finding {
+    let Reversal { clause, inputs, words, output, size, relative_size } = reversal;
+    let [input, neighbor] = [0, 1].map(|side| subject.input_to_json(&inputs[side], &words[side]));
+    let earlier = subject.earlier_to_json(&inputs[0], &words[0]);
+    let (name, change) = (&subject.name, if clause.is_increasing { "falls" } else { "rises" });
+    Finding {
+        kind: FaultKind::Contract.name().to_owned(),
+        level: Level::Error,
+        place: place_of(subject, clause.at),
+        message: format!("`{}` does not hold: `{name}` {change} by {}", clause.clause(), figure(*size)),
+        replay: replay.command(&input, Some(&neighbor), &earlier),
+        outside: outside(subject, &input),
+        earlier,
+        input,
+        jump: Some(report::Jump {
+            neighbor,
+            size: *size,
+            relative_size: *relative_size,
+            output: output.name.clone(),
+            values: words.each_ref().map(|words| output.scalar.to_json(words[output.index])),
         }),
         repeats: None,
         result: None,

@@ -75,11 +75,12 @@ pub fn is_examined(output: Scalar, axis: Scalar) -> bool {
 /// underflow, where code cuts off on purpose.
 pub fn rounding(output: Scalar, axis: Scalar, magnitude: f64) -> f64 {
     let power_of_two = f64::from_bits(magnitude.to_bits() & f64::INFINITY.to_bits());
-    if output == Scalar::F32 || axis == Scalar::F32 {
-        (64.0 * f64::from(f32::EPSILON) * power_of_two).max(1e-33)
-    } else {
-        (16_384.0 * f64::EPSILON * power_of_two).max(1e-290)
-    }
+    coarser(output, axis).rounding_noise(power_of_two)
+}
+
+/// The type whose rounding shows in an output.
+pub fn coarser(output: Scalar, axis: Scalar) -> Scalar {
+    if output.is_float() && axis == Scalar::F32 { axis } else { output }
 }
 
 fn words_in_use(subject: &Subject, point: &[u64], words: &[u64]) -> Vec<bool> {

@@ -14,7 +14,7 @@ use crate::zoom::zoom;
 /// A jump is this many times larger than any change that the output makes without crossing the boundary.
 const CONTRAST: f64 = 16.0;
 /// And this many times larger than what rounding every value the wrong way makes, which is itself a generous measure.
-const ROUNDING_CONTRAST: f64 = 4.0;
+pub const ROUNDING_CONTRAST: f64 = 4.0;
 /// The surroundings of an input, as a share of it.
 const WINDOW: f64 = 0.01;
 /// An input this much smaller than an ordinary one has the surroundings of zero.
@@ -293,7 +293,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 /// How far the surroundings of a value go.
-fn window(domain: &Domain, ordinal: Ordinal) -> f64 {
+pub fn window(domain: &Domain, ordinal: Ordinal) -> f64 {
     let magnitude = domain.value(ordinal).abs();
     WINDOW * if magnitude < NEAR_ZERO * domain.unit() { domain.unit() } else { magnitude }
 }

@@ -1,4 +1,4 @@
-//! Internal to seamline: finds and judges jumps at path boundaries.
+//! Internal to seamline: finds and judges jumps at path boundaries, and results that are out of order.
 //!
 //! After Hamlet, "Continuity in Software Systems" (2002): a program is continuous on each path, so it can jump only
 //! between neighbouring inputs whose paths differ, and comparing their outputs needs no oracle.
@@ -11,6 +11,7 @@ mod gap;
 mod jitter;
 mod judge;
 mod line;
+mod order;
 mod survey;
 mod zoom;
 
@@ -21,6 +22,7 @@ use subject::Leaf;
 
 use crate::boundary::Boundary;
 use crate::collection::Collection;
+pub use crate::order::{Reversal, are_ordered, find_reversals, judge_order, reversals_around};
 
 /// Two inputs, one step apart in one cell, whose outputs differ by more than slope and rounding explain.
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@ mod cover;
 mod failures;
 mod firmware;
 mod jumps;
+mod monotonic;
 mod native;
 mod prove;
 mod signatures;
