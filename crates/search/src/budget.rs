@@ -114,6 +114,12 @@ impl Meter {
         self.time_limit.map(|limit| self.start + limit)
     }
 
+    /// How much of the whole budget is used, in runs or in time.
+    pub fn share_used(&self) -> f64 {
+        let of_runs = self.budget.runs.map_or(0.0, |runs| self.runs as f64 / runs as f64);
+        self.budget.time.map_or(of_runs, |time| self.start.elapsed().div_duration_f64(time).max(of_runs))
+    }
+
     pub fn budget(&self) -> &Budget {
         &self.budget
     }
