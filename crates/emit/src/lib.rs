@@ -1,12 +1,14 @@
-//! Internal to seamline: test suites as native source code.
+//! Internal to seamline: test suites and guards as native source code.
 
 mod c;
+mod guard;
 mod rust;
 mod text;
 
 use std::path::{Path, PathBuf};
 
 pub use c::c_file;
+pub use guard::{GuardBounds, InputBounds, guard};
 use ir::{Prototype, TypeId, Variable};
 pub use rust::rust_module;
 use subject::{Length, Shape, Subject};

@@ -2,7 +2,7 @@
 
 mod outline;
 mod outside;
-mod spelling;
+pub(crate) mod spelling;
 mod test;
 
 use std::collections::BTreeSet;

@@ -1,6 +1,7 @@
 //! Builds and runs the tests that are written, for inputs that the interpreter ran.
 
 mod c;
+mod guard;
 mod rust;
 
 use std::fs;
