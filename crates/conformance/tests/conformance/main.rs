@@ -1,8 +1,9 @@
 //! The interpreter, the JIT and native code under gcc's sanitizers agree, bit for bit and fault for fault.
-//! What `prove` says is true of every run.
+//! What `prove` and `certify` say is true of every run.
 //!
 //! `SEAMLINE_SEEDS=500` tries that many random programs, and `SEAMLINE_SEEDS=41..42` only that one.
 
+mod certificates;
 mod compare;
 #[cfg(feature = "corpus")]
 mod corpus;

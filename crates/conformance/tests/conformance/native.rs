@@ -126,7 +126,7 @@ impl<'a> Native<'a> {
     }
 }
 
-fn output(command: &mut Command) -> String {
+pub fn output(command: &mut Command) -> String {
     let output =
         command.output().unwrap_or_else(|error| panic!("these tests need gcc and binutils: {command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));

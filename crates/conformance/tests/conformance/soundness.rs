@@ -89,7 +89,7 @@ fn examine_programs(label: &str, seeds: Seeds<u64>, generate: fn(u64) -> String,
     tally
 }
 
-fn load(path: &Path) -> Project {
+pub fn load(path: &Path) -> Project {
     let request = Request { paths: vec![path.into()], ..Request::default() };
     Project::load_in(&front::Environment::default(), &request, &|_, _| {}).unwrap_or_else(|error| panic!("{error}"))
 }
