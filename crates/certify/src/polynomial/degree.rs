@@ -106,6 +106,11 @@ impl<'a> Shapes<'a> {
             (Op::Unary(UnaryOp::FNeg, _) | Op::Convert(FloatResize | SignedToFloat | UnsignedToFloat, _), [a]) => {
                 a.degree
             }
+            (Op::Unary(UnaryOp::FAbs, _), [a]) => match self.cell.range(&a.model) {
+                range if range.lo >= 0.0 => return Ok(a.clone()),
+                range if range.hi <= 0.0 => return Ok(Shape { degree: a.degree, model: self.cell.neg(&a.model) }),
+                _ => return Err("takes the absolute value of what may change sign on one path".into()),
+            },
             (Op::Math(MathFn::Fma, _), [a, b, c]) => a.degree.of_product(b.degree).of_sum(c.degree),
             (Op::Math(MathFn::Pow | MathFn::Powi, _), [a, b]) if let Some(exponent) = whole(b) => {
                 (0..exponent as u32).fold(Degree::default(), |power, _| power.of_product(a.degree))

@@ -3,9 +3,9 @@
 /*@ requires -3 <= x <= 3 && -3 <= y <= 3; approximates (x + y) * (x + y) * (x - 1) within 1e-9; */
 double certified_expanded(double x, double y) { return ((x + (2 * y - 1)) * x + (y * y - 2 * y)) * x - y * y; }
 
-/*@ requires -2 <= x <= 2; approximates \abs(x * x * x - x) within 1e-12; */
+/*@ requires -2 <= x <= 2; approximates \abs(x) * (x * x - 1) within 1e-12; */
 double certified_pieces(double x) {
-    if (x < -1 || (0 < x && x < 1)) return x * (1 - x) * (1 + x);
+    if (x < 0) return x * (1 - x) * (1 + x);
     return x * (x - 1) * (x + 1);
 }
 

@@ -18,8 +18,6 @@ fn polynomials_are_decided_by_their_own_degree() {
         let session = || Session::new(&subject, Budget { runs: Some(2000), ..Budget::default() }).unwrap();
         let found = certify(&flat, &mut session(), &Request { method: Method::Polynomial, ..Request::default() });
         let name = subject.name.as_str();
-        eprintln!("{name} {:?} {:?} {} {:?}", found.verdict, found.reason, found.tests, found.interpolations.iter().flatten().map(|i| (i.degree,i.points.len(),i.lebesgue,i.bounds)).collect::<Vec<_>>()); // TEMP
-        if !name.starts_with(found.verdict.name()) { continue; } // TEMP
         assert!(name.starts_with(found.verdict.name()), "{name}: {:?} {:?}", found.verdict, found.reason);
         match name {
             "certified_expanded" => assert!((9..=10).contains(&found.tests), "{} tests", found.tests),
