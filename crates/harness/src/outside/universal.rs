@@ -1,6 +1,8 @@
 //! The outside world for a proof: it may give anything that its contracts allow.
 
-use contract::{CheckedContract, Lowering, Scope, Storage};
+use std::collections::BTreeSet;
+
+use contract::{CheckedContract, Kind, Lowering, Scope, Storage};
 use ir::{
     Block, Exit, External, Func, Loc, Op, Order, OutsideRead, Passing, Program, ReadPlace, SourceType, Type, TypeId,
 };
@@ -10,6 +12,7 @@ use super::functions::{receive_arguments, with_contracts};
 use super::survey::Survey;
 use super::{new_body, pointers};
 use crate::Refusal;
+use crate::plan::whole_number;
 use crate::universal::{Parts, listed};
 
 /// Gives bodies to the undefined functions and the volatile reads that the entry reaches.
@@ -39,7 +42,8 @@ pub fn connect_universal(scope: &mut dyn Scope, entry: Func, parts: &mut Parts) 
         define_function(program, &external, &contract, parts);
     }
     if !names.is_empty() {
-        let promise = "exists, has no error, never calls back, and changes only what its arguments lead to";
+        let promise =
+            "exists, has no error, never calls back, and changes only what its arguments lead to or its contract names";
         parts.assume(format!("the code of {} {promise}", listed(&names)));
     }
     for read in program.outside.reads.clone().iter().filter(|read| survey.functions[read.function]) {
@@ -73,6 +77,7 @@ fn define_function(program: &mut Program, external: &External, contract: &Checke
             parts.call(lowering.program, &mut lowering.builder, Primitive::Havoc, vec![argument], &[]);
         }
     }
+    forget_promised(&mut lowering, contract, parts);
     let values: Vec<_> = results.iter().map(|&ty| lowering.any(ty)).collect();
     let b = &mut lowering.builder;
     if let (Some((low, high)), &[value]) = (external.range, &values[..])
@@ -101,6 +106,32 @@ fn define_function(program: &mut Program, external: &External, contract: &Checke
     contract.ensures.iter().for_each(|claim| lowering.assume(claim));
     lowering.builder.exit(Exit::Return(values));
     program.functions[external.function] = lowering.builder.finish();
+}
+
+/// The function may change each global that its `ensures` names. If not, assuming that would rule out true executions.
+fn forget_promised(lowering: &mut Lowering, contract: &CheckedContract, parts: &mut Parts) {
+    let mut named = BTreeSet::new();
+    for claim in &contract.ensures {
+        claim.term.visit(&mut |part| {
+            if let Kind::Global(global) = part.kind {
+                named.insert(global);
+            }
+        });
+    }
+    for global in named {
+        let (program, address) = (&*lowering.program, lowering.builder.value(Op::GlobalAddress(global), Type::Ptr));
+        let data = &program.globals[global];
+        let number = data.variable.as_ref().and_then(|variable| whole_number(&program.types[variable.ty]));
+        match number.filter(|number| program.target.size_of(number.storage) == data.size) {
+            _ if data.constant => {}
+            Some(number) => {
+                let value = lowering.any(number.scalar.ty());
+                let value = lowering.builder.resize(value, number.storage, false);
+                lowering.builder.store(address, value);
+            }
+            None => drop(parts.call(lowering.program, &mut lowering.builder, Primitive::Havoc, vec![address], &[])),
+        }
+    }
 }
 
 fn has_only_numbers(types: &ir::SourceTypes, ty: TypeId) -> bool {

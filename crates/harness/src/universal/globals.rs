@@ -19,6 +19,7 @@ impl Parts {
         plan: &Plan,
         is_sequence: bool,
     ) {
+        forget_addresses(scope.program(), survey, plan);
         let globals = scope.program().globals.iter().filter(|&(id, data)| survey.globals[id] && !data.constant);
         let globals: Vec<Global> = globals.map(|(id, _)| id).collect();
         let mut b = Builder::new("globals", Signature::default());
@@ -69,5 +70,22 @@ impl Parts {
         let value = self.input(program, b, NamedInput { name, scalar: number.scalar, cell: None });
         let value = b.resize(value, number.storage, false);
         b.store(address, value);
+    }
+}
+
+/// An `extern` array of no stated size, or a linker script's symbol such as `_sdata`, has any address and any extent.
+fn forget_addresses(program: &mut Program, survey: &Survey, plan: &Plan) {
+    let is_only_address = |&global: &Global| {
+        let (data, is_input) = (&program.globals[global], plan.inputs.iter().any(|it| it.root == Root::Global(global)));
+        survey.globals[global] && !is_input && (data.size == 0 || data.name.starts_with('_'))
+    };
+    let symbols: Vec<Global> = program.outside.globals.iter().copied().filter(is_only_address).collect();
+    if symbols.is_empty() {
+        return;
+    }
+    let any = contract::any_value(program, Type::Ptr);
+    for block in program.functions.values_mut().flat_map(|function| function.blocks.values_mut()) {
+        let names_one = |inst: &&mut ir::Inst| matches!(inst.op, Op::GlobalAddress(it) if symbols.contains(&it));
+        block.insts.iter_mut().filter(names_one).for_each(|inst| inst.op = any.clone());
     }
 }

@@ -67,6 +67,7 @@ pub fn universal(scope: &mut dyn Scope, request: Request, watching: Watching) ->
         return Err(Refusal::Skipped(doubt.into()));
     }
     parts.forget_presumptions(&mut program, &survey);
+    contract.allowed.iter().filter_map(|&kind| allowance(kind)).for_each(|it| parts.assume(it.into()));
     let goals = parts.adopt_declarations(&mut program, &survey);
     let checks = sites::check_sites(&mut program, entry, &contract.allowed);
     let Parts { primitives, inputs, watches, mut claims, assumptions, .. } = parts;
@@ -77,6 +78,17 @@ pub fn universal(scope: &mut dyn Scope, request: Request, watching: Watching) ->
     }
     let (notes, allowed) = (notes(&contract), contract.allowed);
     Ok(Universal { program, entry, primitives, inputs, checks, allowed, goals, watches, claims, assumptions, notes })
+}
+
+/// What a proof takes an allowed error to do, where machines differ.
+fn allowance(kind: FaultKind) -> Option<&'static str> {
+    match kind {
+        FaultKind::Shift => Some("a shift's amount is taken modulo the width"),
+        FaultKind::Conversion => Some("a float that does not fit an integer saturates, and NaN gives 0"),
+        FaultKind::DivisionByZero => Some("an integer divided by zero gives 0"),
+        FaultKind::Bounds | FaultKind::Memory => Some("no execution goes on after a bad access to memory"),
+        _ => None,
+    }
 }
 
 fn notes(contract: &CheckedContract) -> Vec<Diagnostic> {

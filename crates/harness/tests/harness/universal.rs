@@ -239,6 +239,43 @@ fn a_listing_shows_the_variables_before_each_line() {
 }
 
 #[test]
+fn claims_show_the_outputs_and_what_clauses_compare() {
+    let code = Code::c(
+        "struct pair { int low, high; }; int total;
+        int spread(int x, struct pair *p, int out[2], int *rest, int n) {
+            p->low = 1, p->high = 2, out[0] = 3, out[1] = total = x;
+            for (int k = 0; k < n; k++) rest[k] = 0;
+            return 2 * x;
+        }",
+    );
+    let spec = "requires 0 <= x <= 9 && 0 <= n <= 2; approximates 2 * x + 1 within 1 + 50%; increasing x;
+        continuous within x; discontinuous when x == 7;";
+    let universal = code.universal("spread", spec, Options { claims: true, ..Options::default() }).unwrap();
+    let (claims, subject) = (&universal.claims, code.subject("spread", spec));
+    let inputs: Vec<u64> = universal.inputs.iter().map(|input| if input.name == "x" { 7 } else { 0 }).collect();
+    let mut executor = Interpreter::new(Arc::new(runnable(&universal)), universal.entry, 1 + universal.watches.len());
+    assert_eq!(executor.run(&inputs), Outcome::Returned);
+    let seen = |watch: usize| executor.words()[1 + watch];
+
+    let outputs: Vec<_> = claims.outputs.iter().map(|it| format!("{}={}", it.name, seen(it.watch))).collect();
+    assert_eq!(outputs, ["\\result=14", "p.low=1", "p.high=2", "out[0]=3", "out[1]=7", "total=7"]);
+    assert_eq!(claims.unwatched, ["rest"]);
+    let effects = subject.effects.iter().flat_map(|(name, shape)| shape.leaves(name));
+    let leaves: Vec<_> = subject.result.as_ref().unwrap().leaves("\\result").into_iter().chain(effects).collect();
+    assert!(
+        claims.outputs.iter().all(|it| leaves.iter().any(|leaf| leaf.name == it.name && it.word == Some(leaf.index)))
+    );
+
+    let [approximation] = &claims.approximations[..] else { panic!("{claims:?}") };
+    let watches = [approximation.result, approximation.reference, approximation.allowed];
+    assert_eq!(watches.map(|watch| f64::from_bits(seen(watch))), [14.0, 15.0, 8.5]);
+    assert!(universal.program.faults[approximation.fault.unwrap()].message.contains("approximates"));
+    assert_eq!(claims.continuity.absolute_tolerance.map(seen), Some(7f64.to_bits()));
+    assert_eq!(claims.continuity.waived_when.map(seen), Some(1));
+    assert_eq!(Some(claims.monotonic[0].cell), universal.inputs.iter().find(|it| it.name == "x").unwrap().cell);
+}
+
+#[test]
 fn rust_inputs_are_valid_and_a_librarys_checks_are_the_callers() {
     let code = Code::rust(
         "pub fn pick(a: &[u8], i: usize, flag: Option<bool>) -> u8 {
