@@ -1,0 +1,1 @@
+//! Internal to seamline: subjects that are other programs.

@@ -1,0 +1,1 @@
+//! Internal to seamline: first-order formulas over the reals.
