@@ -15,7 +15,7 @@ mod tie;
 mod tiling;
 mod unfold;
 
-use ir::Loc;
+use ir::{FaultKind, Loc};
 use search::Meter;
 use serde::{Deserialize, Serialize};
 use subject::Universal;
@@ -35,7 +35,7 @@ pub struct Continuity {
     pub is_safe: bool,
     /// For each float input, the greatest slope of any float output between jumps, if there is a bound.
     pub lipschitz: Vec<Option<f64>>,
-    /// The most that rounding adds to a float output on any one path, to first order.
+    /// The most that rounding adds to a float output on any one path, to first order. `None` if one may overflow.
     pub rounding: Option<f64>,
     /// At least the largest step that only `within` excuses.
     pub tolerated: f64,
@@ -78,6 +78,15 @@ enum Measure {
     Steps,
 }
 
+/// `None` if the contract is about something else. Otherwise, whether a certificate needs the proof: it does not where
+/// jumps are intended, and the function is only classed.
+pub fn is_asked(flat: &Universal) -> Option<bool> {
+    let claims = &flat.claims;
+    let has_others = claims.has_ensures || !claims.approximations.is_empty() || !claims.monotonic.is_empty();
+    let is_waived = claims.continuity.waived || flat.allowed.contains(&FaultKind::Jump);
+    (claims.continuity.required || !has_others).then_some(!is_waived)
+}
+
 /// `range` holds all that `requires` admits.
 pub fn prove(flat: &Universal, range: &Region, meter: &mut Meter) -> Continuity {
     survey(flat, range, meter, None)
@@ -91,8 +100,10 @@ pub fn check(flat: &Universal, range: &Region, evidence: &Evidence, meter: &mut 
 
 fn survey(flat: &Universal, range: &Region, meter: &mut Meter, given: Option<&Evidence>) -> Continuity {
     let mut found = Continuity { lipschitz: vec![None; range.len()], ..Continuity::default() };
-    let measures: Vec<Measure> =
-        [Measure::Slopes, Measure::Steps].into_iter().filter(|measure| measure.outputs(flat).next().is_some()).collect();
+    let measures: Vec<Measure> = [Measure::Slopes, Measure::Steps]
+        .into_iter()
+        .filter(|measure| measure.outputs(flat).next().is_some())
+        .collect();
     found.doubt = match flat.claims.unwatched.first() {
         Some(name) => Some(format!("has an output with no fixed place, `{name}`")),
         None if range.len() > u64::BITS as usize => Some(format!("has more than {} inputs", u64::BITS)),

@@ -1,1 +1,19 @@
-//! Internal to seamline: from tested points to the whole range.
+//! Internal to seamline: from tested points to the whole range (Hamlet, "Continuity in software systems", 2002).
+//!
+//! [`walk`] bounds a flat program over a [`Region`] of inputs, and `cover` tiles the range with regions that it settles.
+
+pub mod continuity;
+mod certification;
+mod certifier;
+mod cover;
+mod polynomial;
+mod region;
+mod runs;
+pub mod walk;
+
+pub use certification::*;
+pub use certifier::certify;
+pub use cover::{Bounds, Claim, Cover, Piece, Status, Zone, check_cover, claims};
+pub use polynomial::{Interpolation, check_interpolations};
+pub use region::{Region, Span};
+pub use runs::{Ran, Runner};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use domains::Interval;
 use num_rational::BigRational;
-use num_traits::{One, Signed, ToPrimitive, Zero};
+use num_traits::{One, ToPrimitive, Zero};
 
 /// Variables, with repeats, from the highest down. So monomials compare in lexicographic order.
 type Monomial = Vec<usize>;
@@ -88,7 +88,8 @@ impl Polynomial {
     pub fn divided(mut self, divisor: &Polynomial) -> (Polynomial, Polynomial) {
         let mut quotient = Polynomial::default();
         let Some((leader, scale)) = divisor.0.last_key_value() else { return (quotient, self) };
-        while let Some((factor, c)) = self.0.iter().rev().find_map(|(monomial, c)| Some((without(monomial, leader)?, c)))
+        while let Some((factor, c)) =
+            self.0.iter().rev().find_map(|(monomial, c)| Some((without(monomial, leader)?, c)))
             && self.0.len() + quotient.0.len() < 200
         {
             let term = Polynomial::term(factor, c / scale);
@@ -98,10 +99,11 @@ impl Polynomial {
         (quotient, self)
     }
 
-    /// Whether the factor is positive, if `self` is a constant multiple of `other`.
-    pub fn sign_against(&self, other: &Polynomial) -> Option<bool> {
-        let ratio = self.0.keys().eq(other.0.keys()).then(|| Some(self.0.values().next()? / other.0.values().next()?))??;
-        self.0.values().zip(other.0.values()).all(|(a, b)| *a == b * &ratio).then(|| ratio.is_positive())
+    /// The factor, roughly, if `self` is a constant multiple of `other`.
+    pub fn ratio_to(&self, other: &Polynomial) -> Option<f64> {
+        let ratio =
+            self.0.keys().eq(other.0.keys()).then(|| Some(self.0.values().next()? / other.0.values().next()?))??;
+        self.0.values().zip(other.0.values()).all(|(a, b)| *a == b * &ratio).then(|| nearest(&ratio))
     }
 
     pub fn range(&self, variables: &[Interval]) -> Interval {

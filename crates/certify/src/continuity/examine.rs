@@ -4,7 +4,7 @@ use domains::Interval;
 use ir::{Loc, Order};
 use subject::{Scalar, WatchedOutput};
 
-use super::graph::{Flaw, Graph, Id, inputs_in};
+use super::graph::{Flaw, Graph, Id, Kind, Node, inputs_in};
 use super::unfold::Plan;
 use super::{Measure, tie};
 use crate::region::Region;
@@ -82,7 +82,9 @@ impl Examiner<'_> {
         let mut bounds = Bounds::none(region.len());
         let outcome = self.look(&mut graph, region, &mut bounds).and_then(|sight| {
             let Some(sight) = sight else { return Ok(()) };
-            self.measure.outputs(self.plan.flat).try_for_each(|output| self.output(&mut graph, &sight, output, &mut bounds))
+            self.measure
+                .outputs(self.plan.flat)
+                .try_for_each(|output| self.output(&mut graph, &sight, output, &mut bounds))
         });
         self.work += graph.work;
         outcome.map(|()| bounds)
@@ -142,7 +144,13 @@ impl Examiner<'_> {
         }))
     }
 
-    fn output(&self, graph: &mut Graph, sight: &Sight, output: &WatchedOutput, bounds: &mut Bounds) -> Result<(), Obstacle> {
+    fn output(
+        &self,
+        graph: &mut Graph,
+        sight: &Sight,
+        output: &WatchedOutput,
+        bounds: &mut Bounds,
+    ) -> Result<(), Obstacle> {
         let Some(id) = sight.watches[output.watch] else { return Ok(()) };
         let node = graph.nodes[id].clone();
         let order = order_of(output.scalar);
@@ -161,7 +169,9 @@ impl Examiner<'_> {
             if let Some(flaw) = node.flaw {
                 return Err(Obstacle { decision: graph.open(id).map(|(guard, _)| guard.at), ..flaw.into() });
             }
-            if !node.set.is_finite() {
+            // A sum or a product overflows somewhere if an input has no limit. That is no boundary.
+            let is_unlimited = |input: &Node| matches!(input.kind, Kind::Input) && input.reals().magnitude() > 1e37;
+            if !node.set.is_finite() && !graph.nodes.iter().any(|n| n.inputs & node.inputs != 0 && is_unlimited(n)) {
                 return Err(Flaw { reason: "may give an infinite output", inputs: node.inputs }.into());
             }
             bounds.tolerated = bounds.tolerated.max(self.boundaries(graph, sight, id)?);
@@ -170,7 +180,7 @@ impl Examiner<'_> {
             *bound = bound.max(slope.magnitude());
             bounds.is_loose |= slope.lo != slope.hi;
         }
-        bounds.rounding = bounds.rounding.max(node.error);
+        bounds.rounding = if node.set.is_finite() { bounds.rounding.max(node.error) } else { f64::INFINITY };
         Ok(())
     }
 

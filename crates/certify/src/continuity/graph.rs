@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use domains::{Interval, Lattice, Value};
-use ir::{Loc, Op, Order, Predicate, Type};
+use ir::{Loc, Op, Order, Predicate, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 use taylor::Model;
 
@@ -326,6 +326,21 @@ impl<'a> Graph<'a> {
         true
     }
 
+    /// The operation that made a value, `fabs` included.
+    fn origin(&self, id: Id) -> Option<(Op, Vec<Id>)> {
+        match &self.nodes[id].kind {
+            Kind::Op(op, operands) => Some((op.clone(), operands.clone())),
+            &Kind::Choice(Guard { predicate, left, right, .. }, [yes, no], _) => {
+                let is_negation =
+                    matches!(&self.nodes[yes].kind, Kind::Op(Op::Unary(UnaryOp::FNeg, _), of) if of[0] == left);
+                let is_sign = predicate == Order::Float.lt() && self.nodes[right].reals() == Interval::ZERO;
+                (is_negation && is_sign && no == left)
+                    .then(|| (Op::Unary(UnaryOp::FAbs, ir::Value::from_u32(0)), vec![left]))
+            }
+            _ => None,
+        }
+    }
+
     pub fn narrow(&mut self, id: Id, to: &Value, depth: usize) {
         let old = self.nodes[id].set;
         let set = old.meet(to);
@@ -334,7 +349,7 @@ impl<'a> Graph<'a> {
         }
         self.trail.push((id, old));
         self.nodes[id].set = set;
-        if let Kind::Op(op, operands) = self.nodes[id].kind.clone()
+        if let Some((op, operands)) = self.origin(id)
             && depth > 0
         {
             let mut sets: Vec<Value> = operands.iter().map(|&operand| self.nodes[operand].set).collect();
@@ -351,9 +366,9 @@ impl<'a> Graph<'a> {
 fn one_step_wider(set: &Value) -> Value {
     let ty = set.ty();
     let around = match ty {
-        Type::F32 => set.float_bounds().map(|(low, high)| {
-            Value::floats(ty, (low as f32).next_down().into(), (high as f32).next_up().into())
-        }),
+        Type::F32 => set
+            .float_bounds()
+            .map(|(low, high)| Value::floats(ty, (low as f32).next_down().into(), (high as f32).next_up().into())),
         Type::F64 => set.float_bounds().map(|(low, high)| Value::floats(ty, low.next_down(), high.next_up())),
         _ => set.signed_bounds().map(|(low, high)| Value::signed(ty, low.saturating_sub(1), high.saturating_add(1))),
     };

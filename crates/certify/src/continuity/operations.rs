@@ -70,7 +70,9 @@ impl Graph<'_> {
                 self.choose(guard(predicate, a, b), |graph, side| Some(graph.constant(Type::BOOL, (side == 0).into())))
             }
             _ if !is_number => self.compute(op, operands, ty, at),
-            (Op::Unary(UnaryOp::FAbs, _), &[a]) if self.nodes[a].reals() == Interval::ZERO => Some(self.constant(ty, 0)),
+            (Op::Unary(UnaryOp::FAbs, _), &[a]) if self.nodes[a].reals() == Interval::ZERO => {
+                Some(self.constant(ty, 0))
+            }
             (Op::Unary(UnaryOp::FAbs, _), &[a]) => {
                 let zero = self.constant(ty, 0);
                 self.choose(guard(Order::Float.lt(), a, zero), |graph, side| graph.signed(a, side == 0, at))

@@ -79,6 +79,7 @@ impl Graph<'_> {
         let own_error = if ty.is_float() { rounding(&op, ty, node.reals().magnitude()) } else { 0.0 };
         let mut error = Interval::new(0.0, own_error);
         for (&operand, partial) in operands.iter().zip(partials) {
+            let operand = self.away_from_cusp(operand, at);
             let operand = &self.nodes[operand];
             error = error + partial.abs() * Interval::new(0.0, operand.error);
             for input in inputs_in(operand.inputs) {
@@ -98,6 +99,18 @@ impl Graph<'_> {
             };
         }
         Some(self.push(node))
+    }
+
+    /// A root that was taken before the facts kept its operand from zero is taken again, for its slopes.
+    fn away_from_cusp(&mut self, id: Id, at: Loc) -> Id {
+        match self.nodes[id].kind.clone() {
+            Kind::Op(op @ Op::Unary(UnaryOp::Sqrt, _), operands)
+                if !self.nodes[id].error.is_finite() && self.nodes[operands[0]].reals().lo > 0.0 =>
+            {
+                self.compute(&op, &operands, self.nodes[id].set.ty(), at).unwrap_or(id)
+            }
+            _ => id,
+        }
     }
 
     fn image(&self, op: &Op, operands: &[Id], ty: Type) -> Node {
@@ -177,7 +190,8 @@ fn float_partials(op: &Op, operands: &[&Node], node: &Node) -> Result<Vec<Interv
             let is_continuous = match function {
                 Exp | Exp2 | Exp10 | Expm1 | Erf | Erfc => true,
                 Pow if x[1].lo > 0.0 => are_finite,
-                Tan | Atan2 | Pow | Powi => are_finite && partials[0].is_bounded(),
+                Atan2 if x[1].lo <= 0.0 && x[0].contains(0.0) => false,
+                Tan | Atan2 | Pow | Powi => are_finite && partials.iter().all(|partial| partial.is_bounded()),
                 _ => are_finite,
             };
             (partials, is_continuous && node.set.is_finite())
@@ -204,7 +218,8 @@ fn library_partials(op: &Op, operands: &[&Node], sides: &[Interval], ty: Type) -
 
 /// Also chooses the reading in which the result does not wrap.
 pub fn integer_partials(op: &Op, operands: &[&Node], node: &mut Node) -> Option<Vec<Interval>> {
-    let read = |index: usize, order: Order| operands[index].set.reals(order).filter(|_| operands[index].reads_as(order));
+    let read =
+        |index: usize, order: Order| operands[index].set.reals(order).filter(|_| operands[index].reads_as(order));
     let width = f64::from(node.set.ty().bits());
     let power = || read(1, Order::Unsigned)?.as_point().filter(|&n| n < width).map(|n| Interval::point(n.exp2()));
     let quotient = |a: Interval, b: Interval| {

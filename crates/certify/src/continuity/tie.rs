@@ -13,7 +13,8 @@ use super::graph::{Graph, Guard, Id, Kind, Seam};
 use super::slopes::{integer_partials, rounding, ulp};
 
 /// Values further back than this are variables.
-const MOST_DEPTH: usize = 100;
+const MOST_DEPTH: usize = 60;
+const GLANCE_DEPTH: usize = 12;
 /// How many inner choices may be taken apart at once.
 const MOST_CASES: usize = 4;
 const MOST_FACTS: usize = 8;
@@ -23,6 +24,16 @@ const MOST_FACTS: usize = 8;
 pub fn excess(graph: &mut Graph, guard: Option<&Guard>, pair: [Id; 2], order: Order, limit: f64) -> Option<f64> {
     if guard.is_some_and(|guard| pair == [guard.left, guard.right] || pair == [guard.right, guard.left]) {
         return Some(0.0);
+    }
+    if let Some(guard) = guard {
+        let mut tie = Tie::new(graph, &[]);
+        let rest = tie.glance(guard, pair, order);
+        graph.work += tie.work;
+        // A constant is the whole answer: it does not matter how the guard's operands came about.
+        if let Some(rest) = rest.filter(|rest| rest.exact.as_constant().is_some()) {
+            let step = rest.beyond_noise().as_constant()?.abs();
+            return (step <= limit).then_some(step);
+        }
     }
     by_cases(graph, guard, pair, order, limit, &mut Vec::new())
 }
@@ -90,6 +101,19 @@ impl<'a> Tie<'a> {
         }
     }
 
+    /// The difference, if the guard's operands are taken as they are. This is all that a clamp or a
+    /// look-up needs, however long the computation before it.
+    fn glance(&mut self, guard: &Guard, pair: [Id; 2], order: Order) -> Option<Form> {
+        for id in [guard.left, guard.right] {
+            let variable = self.variable(id, self.graph.nodes[id].reals());
+            self.of_nodes.insert(id, variable);
+        }
+        self.zero = self.gap(guard, 0).filter(|gap| gap.as_constant().is_none())?;
+        self.forms.clear();
+        let first = self.form(pair[0], order, MOST_DEPTH - GLANCE_DEPTH)?;
+        Some(first.plus(&self.form(pair[1], order, MOST_DEPTH - GLANCE_DEPTH)?.negated()))
+    }
+
     /// The excess, and an inner choice that may be to blame for it.
     fn compare(&mut self, guard: Option<&Guard>, pair: [Id; 2], order: Order) -> Option<(f64, Option<Id>)> {
         let graph = self.graph;
@@ -124,7 +148,14 @@ impl<'a> Tie<'a> {
         if guard.is_none() && first_is_near && second_is_near {
             return None;
         }
-        let rest = first.plus(&second.negated()).beyond_noise();
+        let difference = second.negated().plus(&first);
+        // As between `0.1 * sum` and `sum / 10`.
+        let ty = graph.nodes[pair[0]].set.ty();
+        let is_rounded = graph.measure == Measure::Slopes && first.exact.as_constant().is_none();
+        if is_rounded && difference.exact.ratio_to(&first.exact).is_some_and(|ratio| ratio.abs() <= ulp(ty, 2.0)) {
+            return Some((0.0, None));
+        }
+        let rest = difference.beyond_noise();
         let is_choice = |id: &Id| matches!(graph.nodes[*id].kind, Kind::Choice(..));
         let is_new = |id: &Id| self.cases.iter().all(|(case, _)| case != id);
         let latest = |of: &Polynomial| of.variables().map(|v| self.origins[v]).filter(is_choice).filter(is_new).max();
@@ -176,6 +207,7 @@ impl<'a> Tie<'a> {
         if let Some(value) = constant {
             form.exact = Polynomial::constant(value)?;
         }
+        self.work += form.exact.variables().count() as u64 / 2;
         self.forms.insert(id, form.clone());
         Some(form)
     }
@@ -209,7 +241,8 @@ impl<'a> Tie<'a> {
         let gap = self.gap(guard, depth)?;
         let range = gap.range(&self.ranges);
         let by_fact = |(fact, predicate): &(Polynomial, Predicate)| {
-            (predicate.less != predicate.greater).then_some(gap.sign_against(fact)? == predicate.greater)
+            let ratio = gap.ratio_to(fact).filter(|&ratio| ratio != 0.0 && predicate.less != predicate.greater)?;
+            Some((ratio > 0.0) == predicate.greater)
         };
         let is_above = match range {
             Interval { lo, .. } if lo >= 0.0 => true,
@@ -222,9 +255,11 @@ impl<'a> Tie<'a> {
     /// The inner `None` makes the node a variable.
     fn operation(&mut self, id: Id, op: &Op, operands: &[Id], depth: usize) -> Option<Option<Form>> {
         use BinaryOp::*;
+        use MathFn::*;
         let graph = self.graph;
         let (node, ty) = (&graph.nodes[id], graph.nodes[id].set.ty());
-        let is_exact = matches!(op, Op::Binary(Add | Sub | Mul, ..) | Op::Convert(..)) && self.cannot_wrap(id, op, operands);
+        let is_exact =
+            matches!(op, Op::Binary(Add | Sub | Mul, ..) | Op::Convert(..)) && self.cannot_wrap(id, op, operands);
         if graph.measure == Measure::Steps && !is_exact {
             return Some(None);
         }
@@ -236,9 +271,18 @@ impl<'a> Tie<'a> {
             Op::Binary(FAdd | Add, ..) => x[0].clone().plus(&x[1]),
             Op::Binary(FSub | Sub, ..) => x[1].clone().negated().plus(&x[0]),
             Op::Binary(FMul | Mul, ..) => x[0].times(&x[1]),
-            Op::Math(MathFn::Fma, _) => x[0].times(&x[1]).plus(&x[2]),
-            Op::Math(MathFn::Pow | MathFn::Powi, _) if let Some(n @ (2.0 | 3.0 | 4.0)) = x[1].exact.as_constant() => {
+            Op::Math(Fma, _) => x[0].times(&x[1]).plus(&x[2]),
+            Op::Math(Pow | Powi, _) if let Some(n @ (2.0 | 3.0 | 4.0)) = x[1].exact.as_constant() => {
                 (1..n as usize).fold(x[0].clone(), |power, _| power.times(&x[0]))
+            }
+            Op::Math(Ldexp, _) if let Some(n @ -1000.0..=1000.0) = x[1].exact.as_constant() => {
+                x[0].times(&Polynomial::constant(libm::ldexp(1.0, n as i32))?.into())
+            }
+            // Down here each equals its argument to hundreds of digits, which no enclosure among subnormals shows.
+            Op::Math(Sin | Tan | Asin | Atan | Sinh | Tanh | Asinh | Atanh | Expm1 | Log1p, _)
+                if x[0].exact.as_constant().is_some_and(|value| value.abs() < 1e-150) =>
+            {
+                x[0].clone()
             }
             Op::Binary(FDiv, ..) => self.quotient(id, op, &x[0], &x[1], graph.nodes[operands[1]].reals())?,
             Op::Convert(Conversion::FloatResize, _) => x[0].clone(),

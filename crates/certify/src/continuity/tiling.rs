@@ -79,7 +79,9 @@ impl<'a> Tiler<'a> {
                 }
             };
             tiles.push(tile);
-            if let (Tile::Split { input, .. } | Tile::Faces { input }, Some(parts)) = (tile, self.parts(&cell.region, tile)) {
+            if let (Tile::Split { input, .. } | Tile::Faces { input }, Some(parts)) =
+                (tile, self.parts(&cell.region, tile))
+            {
                 cell.splits[input] += 1;
                 let parts = parts.into_iter().zip(passed).rev();
                 pending.extend(parts.map(|(region, passed)| Cell { region, splits: cell.splits.clone(), passed }));

@@ -9,7 +9,7 @@ use super::graph::{Flaw, Graph, Guard, Id};
 use crate::region::Region;
 
 /// How deep undecided branches and calls may nest. A loop whose count varies nests once for each round.
-const MOST_DEPTH: usize = 96;
+const MOST_DEPTH: usize = 64;
 
 /// What does not depend on the cell.
 pub struct Plan<'a> {
@@ -70,7 +70,11 @@ impl Run<'_> {
         self.nested(graph, |run, graph| run.run(graph, Stretch { function: id, until: None }, entry, state))
     }
 
-    fn nested(&mut self, graph: &mut Graph, work: impl FnOnce(&mut Self, &mut Graph) -> Option<State>) -> Option<State> {
+    fn nested(
+        &mut self,
+        graph: &mut Graph,
+        work: impl FnOnce(&mut Self, &mut Graph) -> Option<State>,
+    ) -> Option<State> {
         if self.depth == MOST_DEPTH {
             graph.give_up();
             return None;
@@ -134,7 +138,14 @@ impl Run<'_> {
         Some(state)
     }
 
-    fn fork(&mut self, graph: &mut Graph, fork: &Fork, value: Id, cases: &[(u128, &Edge)], mut state: State) -> Option<State> {
+    fn fork(
+        &mut self,
+        graph: &mut Graph,
+        fork: &Fork,
+        value: Id,
+        cases: &[(u128, &Edge)],
+        mut state: State,
+    ) -> Option<State> {
         let value = graph.resolve(value);
         let set = graph.nodes[value].set;
         let cases = &cases[cases.iter().take_while(|case| !set.contains(case.0)).count()..];
@@ -165,7 +176,14 @@ impl Run<'_> {
         }
     }
 
-    fn merge(&mut self, graph: &mut Graph, guard: Guard, needed: &[ir::Value], mut yes: State, no: &State) -> Option<State> {
+    fn merge(
+        &mut self,
+        graph: &mut Graph,
+        guard: Guard,
+        needed: &[ir::Value],
+        mut yes: State,
+        no: &State,
+    ) -> Option<State> {
         let mut merge = |yes: &mut Option<Id>, no: Option<Id>| {
             *yes = match (*yes, no) {
                 (Some(yes), Some(no)) if yes != no => Some(graph.choose(guard, |_, side| Some([yes, no][side]))?),
