@@ -69,7 +69,7 @@ impl Model {
         self.ideal.value.polynomial.remainder
     }
 
-    pub fn depends_on(&self, input: usize) -> bool {
+    pub(crate) fn depends_on(&self, input: usize) -> bool {
         self.inputs >> input & 1 == 1
     }
 
