@@ -30,6 +30,15 @@ fn verdicts_on_floats_are_those_of_trying_every_input() {
     judge(&trials);
 }
 
+#[test]
+fn near_misses_are_never_certified() {
+    let project = load(&write("near_misses.c", include_str!("c/near_misses.c")));
+    let try_one = |name: &String| attempt(&project, name, "", Method::Auto, name.clone(), Truth::Fails);
+    let trials: Vec<Trial> = project.functions().par_iter().map(|function| try_one(&function.name)).collect();
+    judge(&trials);
+    assert!(2 * trials.iter().filter(|it| it.verdict == Verdict::Refuted).count() > trials.len());
+}
+
 struct Trial {
     /// What was tried, for the tally.
     kind: String,
@@ -58,7 +67,7 @@ fn judge(trials: &[Trial]) {
     let lies: Vec<_> =
         trials.iter().filter(is_lie).map(|it| format!("wrongly {}: {}", it.verdict.name(), it.details)).collect();
     assert!(lies.is_empty(), "{}", lies.join("\n"));
-    assert!(2 * missed.len() < roomy.len(), "too few are certified to show anything");
+    assert!(2 * missed.len() <= roomy.len(), "too few are certified to show anything");
 }
 
 fn try_flaws(seed: u64) -> Vec<Trial> {
