@@ -159,6 +159,11 @@ impl Object {
         if self.is_writable(program) {
             shape.join(&Shape::of(NULL, 0));
         }
+        let starts_unset =
+            !self.is_input && matches!(self.origin, Origin::Slot(..) | Origin::Local(..) | Origin::Heap(..));
+        if starts_unset {
+            shape.join(&Shape::of(STRAY, 0));
+        }
         shape
     }
 }

@@ -12,8 +12,9 @@ impl Module {
     /// Whether no other module sees a variable, and this one does nothing with its address but read there.
     pub(crate) fn only_reads(&self, variable: &Item) -> bool {
         let name = format!("@{}", variable.symbol);
-        // A name that is written with quotes is not found, not even where it is defined.
-        let is_plain = uses(&self.text, &name).any(|line| line.starts_with(&name));
+        // A name that is written with quotes is not found, not even where it is defined. A section such as `.noinit`
+        // may be filled from outside.
+        let is_plain = uses(&self.text, &name).any(|line| line.starts_with(&name) && !line.contains(", section \""));
         let is_left_alone = |item: &Item| match item.kind {
             ItemKind::Function => only_reads(&self.text[item.body.clone()], &name, MAX_STEPS),
             _ => uses(&self.text[item.header.clone()], &name).next().is_none(),

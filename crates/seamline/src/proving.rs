@@ -87,11 +87,10 @@ impl Proving<'_> {
     pub fn dead_marks(&self, meter: &Meter) -> Vec<ProbeId> {
         let mut mark = |program: &mut _, function| drop(cover::mark_conditions(program, function));
         let universal = self.project.universal_marked(self.function, self.options, &mut mark);
-        // `infeasible` rests on no guess.
-        let universal = universal.ok().filter(|universal| universal.assumptions.is_empty());
-        let Some(flat) = universal.and_then(|universal| flattened(universal, meter.budget()).ok()) else {
-            return Vec::new();
-        };
+        // `infeasible` rests on no guess, and flattening may add one.
+        let is_sure = |universal: &Universal| universal.assumptions.is_empty();
+        let flat = universal.ok().filter(is_sure).and_then(|universal| flattened(universal, meter.budget()).ok());
+        let Some(flat) = flat.filter(is_sure) else { return Vec::new() };
         let request = prove::Request {
             domain: None,
             time: meter.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now())),
@@ -108,7 +107,7 @@ impl Proving<'_> {
     }
 }
 
-fn flattened(universal: Universal, budget: &Budget) -> Result<Universal, Refusal> {
+pub fn flattened(universal: Universal, budget: &Budget) -> Result<Universal, Refusal> {
     let limits = flatten::Limits { interrupt: Some(&budget.interrupt), ..flatten::Limits::default() };
     flatten::flatten(universal, limits).map_err(Refusal::Skipped)
 }

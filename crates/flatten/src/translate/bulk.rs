@@ -238,7 +238,10 @@ impl Translator<'_> {
         match source {
             Source::Unknown => self.arbitrary(ty, shape).parts,
             Source::Unset => self.unset(ty, shape),
-            Source::Byte(byte) if ty == Type::Ptr && self.constants.get(byte) == Some(&0) => self.unset(ty, shape),
+            Source::Byte(byte) if ty == Type::Ptr && self.constants.get(byte) == Some(&0) => {
+                let null = self.start_of(crate::object::NULL, None);
+                self.conform(&null, shape)
+            }
             &Source::Byte(byte) => {
                 let bits = self.builder.resize(byte, Type::Int(8 * size_of(self.plan.program, ty) as u8), false);
                 let bits = self.with_constant(BinaryOp::Mul, bits, (u128::MAX / 255) as i128);

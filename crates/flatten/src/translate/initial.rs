@@ -89,10 +89,14 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// A number that was never set is anything, and such a pointer is null.
+    /// A number that was never set is anything. Such a pointer has any address, and leads to nothing.
     pub(super) fn unset(&mut self, ty: Type, shape: &Shape) -> Vec<Value> {
-        let datum = if ty == Type::Ptr { self.start_of(NULL, None) } else { self.arbitrary(ty, shape) };
-        self.conform(&datum, shape)
+        if ty != Type::Ptr {
+            return self.arbitrary(ty, shape).parts;
+        }
+        let address = self.any(Type::I64);
+        let pointer = self.start_of(STRAY, Some(address));
+        self.conform(&pointer, shape)
     }
 
     /// The arguments are those of a call of [`Primitive::Fact`].

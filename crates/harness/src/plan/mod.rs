@@ -28,6 +28,7 @@ const MAX_COUNTED_CELLS: usize = usize::MAX >> 16;
 const MAX_GLOBAL_WORDS: usize = 4096;
 const MAX_NESTING: usize = 48;
 const MAX_NODES: usize = 50_000;
+const FLEXIBLE: &str = "an array whose length its type does not give";
 /// How many pointers lead to an object at most. Each node is code to compile, so a wide tree is cut sooner.
 const MAX_DEPTH: usize = 4;
 const NODE_BUDGET: usize = 600;
@@ -311,6 +312,8 @@ impl Planner<'_> {
             return Err(format!("takes `{}`, which has too many parts to build", spot.name));
         }
         match self.parts(spot, siblings) {
+            // Left open, its struct would seem to end before it.
+            Err(reason) if reason.ends_with(FLEXIBLE) => Err(reason),
             Err(_) if self.is_unlimited && spot.is_input && !self.is_over_budget() => Ok(Node::Nothing),
             planned => planned,
         }
@@ -365,9 +368,7 @@ impl Planner<'_> {
             SourceType::Pointer { pointee, to_const } => self.pointer(spot, siblings, pointee, !to_const),
             _ if self.is_rust => Err(self.no_values(spot, spot.ty)),
             SourceType::Array { .. } if self.pointees.is_empty() || !self.may_reach(spot) => Ok(Node::Nothing),
-            SourceType::Array { .. } => {
-                Err(format!("takes `{}`, an array whose length its type does not give", spot.name))
-            }
+            SourceType::Array { .. } => Err(format!("takes `{}`, {FLEXIBLE}", spot.name)),
             // A field of such a type is left zero.
             _ if spot.path.steps.iter().any(|step| matches!(step, Step::Field(_))) => Ok(Node::Nothing),
             _ => Err(self.no_values(spot, spot.ty)),

@@ -43,7 +43,7 @@ impl Parts {
             return;
         }
         let mut function = program.functions[id].clone();
-        let is_local = results_of(&function, |op| matches!(op, Op::SlotAddress(_)));
+        let is_local = private_addresses(&function);
         for block in function.blocks.values_mut() {
             for mut inst in std::mem::take(&mut block.insts) {
                 let after = match &inst.op {
@@ -66,6 +66,27 @@ impl Parts {
         }
         program.functions[id] = function;
     }
+}
+
+/// The addresses of the locals that are only loaded and stored, so that nothing else can know of them.
+fn private_addresses(function: &Function) -> SecondaryMap<Value, bool> {
+    let mut is_lent = SecondaryMap::<Value, bool>::new();
+    for block in function.blocks.values() {
+        for inst in &block.insts {
+            match inst.op {
+                Op::Load { .. } => {}
+                Op::Store { value, .. } => is_lent[value] = true,
+                ref op => op.for_each_operand(|operand| is_lent[operand] = true),
+            }
+        }
+        block.exit.for_each_operand(|operand| is_lent[operand] = true);
+    }
+    let lent_slot = |inst: &Inst| match inst.op {
+        Op::SlotAddress(slot) if is_lent[inst.results[0]] => Some(slot),
+        _ => None,
+    };
+    let lent: FxHashSet<_> = function.insts().filter_map(lent_slot).collect();
+    results_of(function, |op| matches!(op, Op::SlotAddress(slot) if !lent.contains(slot)))
 }
 
 fn tests_for_null(function: &Function) -> bool {

@@ -47,7 +47,8 @@ impl<'a> Lowerer<'a, '_> {
         }
         let (Ok(ty), origin) = (ty.scalar(), self.origin(&address.operand)) else { return Ok(None) };
         let is_read = matches!(instruction.operation, Operation::Load(..));
-        if instruction.volatile && is_read && !matches!(origin.root, Root::Local) {
+        // A local float is volatile to force its rounding. A local flag may be lent to an interrupt handler.
+        if instruction.volatile && is_read && !(matches!(origin.root, Root::Local) && ty.is_float()) {
             self.presume();
         }
         match (&instruction.operation, &origin.root) {

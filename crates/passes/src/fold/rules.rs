@@ -1,4 +1,4 @@
-//! Identities of numeric operations. None changes a bit of a result, so floats are folded only when constant.
+//! Identities of numeric operations. None changes a bit of a result, so float arithmetic is folded only when constant.
 
 use std::cmp::Ordering;
 
@@ -21,6 +21,8 @@ impl Folder<'_> {
             Op::Compare(predicate, a, b) if self.ty(a).is_int() => self
                 .compare_with_constant(predicate, a, b)
                 .or_else(|| self.compare_with_constant(predicate.swapped(), b, a)),
+            // Contracts compare floats as doubles, and widening changes no order.
+            Op::Compare(predicate, a, b) => Some(Rewrite::Op(Op::Compare(predicate, self.single(a)?, self.single(b)?))),
             Op::Select { condition, if_true, if_false } => match self.facts.constant(condition) {
                 Some(0) => Some(Rewrite::Value(if_false)),
                 Some(_) => Some(Rewrite::Value(if_true)),
@@ -41,6 +43,12 @@ impl Folder<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The `float` that a double was made from.
+    fn single(&self, double: Value) -> Option<Value> {
+        let Some(Op::Convert(Conversion::FloatResize, origin)) = self.definitions[double] else { return None };
+        (self.ty(origin) == Type::F32).then_some(origin)
     }
 
     fn binary(&mut self, op: BinaryOp, a: Value, b: Value, ty: Type) -> Option<Rewrite> {

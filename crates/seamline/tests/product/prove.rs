@@ -51,7 +51,7 @@ fn a_negative_factorial_is_doomed_and_its_exit_is_listed_as_unreachable() {
     assert_eq!(prove(FACTORIAL, &[])["necessary"]["n"][0], 0);
     let folder = folder_with(&[("f.c", FACTORIAL)]);
     let text = run(folder.path(), &["prove", "f.c", "--runs", "100000", "--range", "n=..-1"]).out;
-    let above = |line: &str| text.lines().take_while(|it| !it.ends_with(line)).last().unwrap();
+    let above = |line: &str| text.lines().rev().skip_while(|it| !it.ends_with(line)).nth(1).unwrap();
     assert!(above("return f;").ends_with("{ unreachable }") && above("n--;").contains(", -1]"), "{text}");
 }
 
@@ -68,6 +68,55 @@ fn an_uninitialised_variable_may_hold_anything() {
 }
 
 #[test]
+fn a_pointer_that_was_never_set_need_not_be_null() {
+    let source = |start| format!("int f(unsigned i) {{ int *all[40]{start}; return all[i % 40] ? *all[i % 40] : 0; }}");
+    assert!(!all_hold(&prove(&source(""), &[])) && all_hold(&prove(&source(" = {0}"), &[])));
+}
+
+#[test]
+fn an_undefined_function_changes_the_globals_that_its_contract_names() {
+    let source = "int ticks;
+        //@ ensures ticks == \\old(ticks) + 1;
+        void tick(void);
+        void f(void) { ticks = 0; tick(); }";
+    assert!(all_hold(&prove(source, &["--spec", "ensures ticks == 1;"])));
+    assert!(!all_hold(&prove(source, &["--spec", "ensures ticks == 0;"])));
+}
+
+#[test]
+fn an_extern_symbol_may_have_any_address_and_extent() {
+    let table = "extern const int table[]; int f(unsigned char i) { return table[i]; }";
+    let script = "extern char _start_of, _end_of; int f(int d) { return &_start_of == &_end_of ? 1 / d : 0; }";
+    for proof in [table, script].map(|source| prove(source, &[])) {
+        assert!(!all_hold(&proof) && proof["doomed"] == false, "{proof:#}");
+    }
+}
+
+#[test]
+fn a_proof_says_what_it_takes_an_allowed_error_to_do() {
+    let spec = "requires x >= 0; ensures \\result >= 0; allow conversion \"clipped\";";
+    let proof = prove("int f(double x) { return x; }", &["--spec", spec]);
+    assert!(all_hold(&proof) && proof["assumptions"].to_string().contains("saturates"), "{proof:#}");
+}
+
+#[test]
+fn the_outside_may_change_a_lent_volatile_local_and_a_static_in_a_section() {
+    let flag = |lend| format!("volatile int *seen; int f(void) {{ volatile int d = 1; {lend} return 1 / d; }}");
+    assert!(all_hold(&prove(&flag(""), &[])) && !all_hold(&prove(&flag("seen = &d;"), &[])));
+    let kept = |place| format!("static int boots {place}; int f(void) {{ return boots + 1; }}");
+    assert!(all_hold(&prove(&kept(""), &[])));
+    assert!(!all_hold(&prove(&kept("__attribute__((section(\".noinit,x\")))"), &[])));
+}
+
+#[test]
+fn a_flexible_array_member_dooms_nothing() {
+    let folder = folder_with(&[("f.c", "struct s { int n, a[]; }; int f(struct s *p) { return p->a[3]; }")]);
+    let done = run(folder.path(), &["prove", "f.c"]);
+    let text = done.out + &done.err;
+    assert!(text.contains("whose length") && !text.contains("doomed"), "{text}");
+}
+
+#[test]
 fn nothing_is_proved_from_a_requires_that_no_input_satisfies() {
     let folder = folder_with(&[("f.c", FACTORIAL)]);
     let done = run(folder.path(), &["prove", "f.c", "--spec", "requires n > 3 && n < 2;"]);
@@ -78,12 +127,20 @@ fn nothing_is_proved_from_a_requires_that_no_input_satisfies() {
 fn cover_learns_of_a_branch_that_a_loop_invariant_kills() {
     let source = "int f(unsigned char n) {
         int phase = 0;
-        for (int i = 0; i < n; i++) phase = phase == 2 ? 0 : phase + 1;
-        return phase > 2 ? -1 : phase;
+        for (int i = 0; i < n; i++) phase = (phase + 4) & 12;
+        return phase == 2 ? -1 : phase;
     }";
     let folder = folder_with(&[("f.c", source)]);
     let output =
         command(folder.path()).env("SEAMLINE_SOLVER", "none").args(["cover", "f.c", "--runs", "100000"]).output();
     let text = Done::from(output.unwrap()).out;
     assert!(text.contains("infeasible: f.c:4") && text.contains("the ranges of the variables"), "{text}");
+}
+
+#[test]
+fn cover_does_not_take_allocation_to_succeed() {
+    let folder =
+        folder_with(&[("f.c", "int f(void) { int *p = __builtin_malloc(8); if (!p) return 1; return *p = 0; }")]);
+    let text = run(folder.path(), &["cover", "f.c", "--runs", "1000"]).out;
+    assert!(text.contains("1 of 2") && !text.contains("infeasible: "), "{text}");
 }

@@ -14,6 +14,10 @@ void reverse(char *a, int n) {
     }
 }
 
+// proved octagons
+/*@ requires low <= high && x == x; ensures low <= \result <= high; */
+float clamp(float x, float low, float high) { return x > high ? high : x < low ? low : x; }
+
 // proved polyhedra
 /*@ requires 0 <= n <= 100000; ensures \result == 7 * n; */
 int weeks(int n) {
