@@ -1,13 +1,14 @@
 //! What is asked of `certify`, and what it answers.
 
-use search::{Failure, Point};
 use seams::Reversal;
+use search::{Failure, Point};
 
 use crate::{Cover, Region, Zone};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub method: Method,
+    pub sampling: crate::Sampling,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +40,8 @@ pub struct Certification {
     pub tests_needed: Option<f64>,
     /// The rest of the range.
     pub open: Vec<Region>,
+    /// Behind the verdict `Probable`.
+    pub sample: Option<crate::Sample>,
     /// Of a refuted contract.
     pub zones: Vec<Zone>,
     /// Present under `continuous`, and where the contract claims nothing else. If it is proved and `is_safe`, the

@@ -12,10 +12,10 @@ use crate::{Certification, Claim, Method, Piece, Region, Request, Runner, Verdic
 /// Most covers are done within this, and then no search is needed.
 const WORK_BEFORE_SEARCH: Work = 5_000_000;
 const SEARCH_PATIENCE: u32 = 2;
+/// The most of the budget that the search may use.
+const SEARCH_PART: f64 = 0.15;
 
 // Each stage may go on until this share of the budget is used.
-const GLANCE_SHARE: f64 = 0.2;
-const SEARCH_SHARE: f64 = 0.35;
 const CONTINUITY_SHARE: f64 = 0.5;
 const COVER_SHARE: f64 = 0.75;
 const ESTIMATE_SHARE: f64 = 0.8;
@@ -32,9 +32,9 @@ pub fn certify(flat: &Universal, session: &mut Session, request: &Request) -> Ce
     let shown = match request.method {
         Method::Auto | Method::Lipschitz => certifier.with_continuity(Certifier::cover_all),
         Method::Polynomial => certifier.with_continuity(Certifier::interpolate_all),
-        Method::Random => Err("this method is not available".into()),
+        Method::Random => Err("random tests alone certify nothing".into()),
     };
-    certifier.conclude(shown)
+    certifier.conclude(shown, request)
 }
 
 struct Certifier<'a, 's> {
@@ -75,13 +75,16 @@ impl Certifier<'_, '_> {
     }
 
     fn interpolate_all(&mut self) -> Shown {
-        self.interpolate(COVER_SHARE)?;
-        claims(self.flat).into_iter().filter(|&claim| claim != Claim::Checks).try_for_each(|claim| self.cover(claim, false))
+        self.interpolate()?;
+        claims(self.flat)
+            .into_iter()
+            .filter(|&claim| claim != Claim::Checks)
+            .try_for_each(|claim| self.cover(claim, false))
     }
 
     /// Settles the checks by testing polynomials.
-    fn interpolate(&mut self, share: f64) -> Shown {
-        self.session.meter.allow(share);
+    fn interpolate(&mut self) -> Shown {
+        self.session.meter.allow(COVER_SHARE);
         let before = self.session.meter.runs();
         let found = crate::polynomial::interpolate(self.flat, self.session, &self.range);
         self.found.tests += self.session.meter.runs() - before;
@@ -94,15 +97,15 @@ impl Certifier<'_, '_> {
     fn cover(&mut self, claim: Claim, may_interpolate: bool) -> Shown {
         let mut refinement = Refinement::new(self.flat, self.session.subject, &self.range, claim)?;
         let tests_before = self.found.tests;
-        let mut progress = self.advance(&mut refinement, GLANCE_SHARE, WORK_BEFORE_SEARCH);
+        let mut progress = self.advance(&mut refinement, WORK_BEFORE_SEARCH);
         if matches!(progress, Ok(Progress::Paused) | Err(Spent)) {
             // A polynomial in many inputs takes far fewer points than cells.
-            if may_interpolate && claim == Claim::Checks && self.interpolate(SEARCH_SHARE).is_ok() {
+            if may_interpolate && claim == Claim::Checks && self.interpolate().is_ok() {
                 return Ok(());
             }
             self.search();
             if !self.is_refuted() {
-                progress = self.advance(&mut refinement, COVER_SHARE, Work::MAX);
+                progress = self.advance(&mut refinement, Work::MAX);
             }
         }
         let shown = match progress {
@@ -129,8 +132,8 @@ impl Certifier<'_, '_> {
         shown
     }
 
-    fn advance(&mut self, refinement: &mut Refinement, share: f64, work: Work) -> Result<Progress, Spent> {
-        self.session.meter.allow(share);
+    fn advance(&mut self, refinement: &mut Refinement, work: Work) -> Result<Progress, Spent> {
+        self.session.meter.allow(COVER_SHARE);
         let before = self.session.meter.runs();
         let progress = refinement.advance(self.session, work);
         self.found.tests += self.session.meter.runs() - before;
@@ -143,7 +146,7 @@ impl Certifier<'_, '_> {
             return;
         }
         let (share, before) = (self.session.meter.share_used(), self.session.meter.runs());
-        let end = |part: f64| (share + part * (SEARCH_SHARE - GLANCE_SHARE)).min(ZONES_SHARE);
+        let end = |part: f64| (share + part * SEARCH_PART).min(ZONES_SHARE);
         self.session.meter.allow(end(0.6));
         let mut explorer = Explorer::new(self.session, Aim::Everything);
         // What was found before the share ended still stands.
@@ -161,12 +164,39 @@ impl Certifier<'_, '_> {
         has_error(self.session) || !self.found.reversals.is_empty()
     }
 
-    fn conclude(mut self, shown: Shown) -> Certification {
-        let passed_over = self.flat.notes.first().map(|note| format!("not all of its contract is served: {}", note.message));
+    /// Bounds the probability of what single runs can show, unless the contract has more in doubt than that.
+    fn sample(&mut self, request: &Request, reason: String) -> String {
+        let (claims, found) = (&self.flat.claims, &mut self.found);
+        let may_jump = match &found.continuity {
+            Some(proof) => proof.doubt.is_some() && continuity::is_asked(self.flat) == Some(true),
+            None => claims.continuity.required,
+        };
+        if may_jump || !claims.monotonic.is_empty() || found.open.is_empty() || request.method == Method::Polynomial {
+            return reason;
+        }
+        self.session.meter.allow(ZONES_SHARE);
+        let before = self.session.meter.runs();
+        match crate::random::sample(self.flat, self.session, &self.range, &found.open, &request.sampling) {
+            Ok(sample) => {
+                (found.verdict, found.sample) = (Verdict::Probable, Some(sample));
+                found.tests += sample.draws;
+                reason
+            }
+            Err(why) => {
+                found.tests += self.session.meter.runs() - before;
+                format!("{reason}; {why}")
+            }
+        }
+    }
+
+    fn conclude(mut self, shown: Shown, request: &Request) -> Certification {
+        let passed_over =
+            self.flat.notes.first().map(|note| format!("not all of its contract is served: {}", note.message));
         let shown = shown.and_then(|()| passed_over.map_or(Ok(()), Err));
         if shown.is_err() {
             self.search();
         }
+        let shown = shown.map_err(|reason| if self.is_refuted() { reason } else { self.sample(request, reason) });
         let Certifier { flat, session, range, mut found, .. } = self;
         session.meter.allow(ZONES_SHARE);
         found.failures = session.failures();

@@ -32,7 +32,11 @@ impl Runner {
             let cell = subject.cells.get(cell).filter(|cell| cell.scalar == span.scalar)?;
             let (low, high, zeros) = (span.rank(cell.low), span.rank(cell.high), span.scalar.is_float());
             // A bound of zero admits both zeros.
-            Some(Span { low: low - i128::from(zeros && low == 0), high: high + i128::from(zeros && high == -1), ..*span })
+            Some(Span {
+                low: low - i128::from(zeros && low == 0),
+                high: high + i128::from(zeros && high == -1),
+                ..*span
+            })
         };
         let inputs = flat.inputs.iter().zip(range.iter());
         let cells: Vec<_> = inputs.map(|(input, span)| Some((input.cell?, limits(input.cell?, span)?))).collect();
@@ -101,7 +105,7 @@ impl Runner {
     }
 }
 
-fn run(session: &mut Session, point: &[u64]) -> Result<Ran, Spent> {
+pub(crate) fn run(session: &mut Session, point: &[u64]) -> Result<Ran, Spent> {
     Ok(match session.run_for(point, STEP_LIMIT)? {
         Outcome::Returned => Ran::Passed,
         Outcome::Rejected => Ran::Rejected,

@@ -1,5 +1,6 @@
 //! Internal to seamline: findings as data, and their renderers.
 
+mod certification;
 mod coverage;
 mod model;
 mod proof;
@@ -7,6 +8,7 @@ mod snippet;
 mod summary;
 mod text;
 
+pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
 pub use model::*;
 pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};

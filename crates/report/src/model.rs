@@ -37,6 +37,8 @@ pub struct Function {
     pub cover: Option<crate::Cover>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prove: Option<crate::Prove>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certify: Option<crate::Certify>,
 }
 
 /// What `run` saw.

@@ -188,7 +188,7 @@ fn annotation(state: &ListedLine, before: Option<&ListedLine>) -> Option<String>
     Some(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")).filter(|it| !it.is_empty())
 }
 
-fn ranges<'a>(ranges: impl Iterator<Item = &'a (String, [Value; 2])>, or_nan: &[String]) -> String {
+pub(crate) fn ranges<'a>(ranges: impl Iterator<Item = &'a (String, [Value; 2])>, or_nan: &[String]) -> String {
     let range = |(name, [low, high]): &(String, [Value; 2])| {
         let nan = if or_nan.contains(name) && low != "nan" { " or nan" } else { "" };
         if low == high {

@@ -35,7 +35,9 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
         lines.push("no SMT solver was found, which might settle what is open: see `seamline doctor`".to_owned());
     }
     let proofs: Vec<&Prove> = report.functions.iter().filter_map(|function| function.prove.as_ref()).collect();
+    let verdicts: Vec<_> = report.functions.iter().filter_map(|function| function.certify.as_ref()).collect();
     let verdict = match () {
+        () if !verdicts.is_empty() => crate::certification::totals(&verdicts) + ",",
         () if !proofs.is_empty() => crate::proof::totals(proofs) + ",",
         () if !covers.is_empty() => totals(covers.iter().copied()) + ",",
         () if report.ranked_findings().is_empty() => "nothing found".to_owned(),

@@ -39,6 +39,8 @@ impl Text {
         let is_few = report.functions.len() <= MOST_DETAILED_FUNCTIONS;
         parts.extend(report.functions.iter().filter_map(|f| Some(crate::coverage::text(f, f.cover.as_ref()?, is_few))));
         parts.extend(report.functions.iter().filter_map(|f| Some(crate::proof::text(f, f.prove.as_ref()?, is_few))));
+        let certified = |f: &Function| Some(crate::certification::text(f, f.certify.as_ref()?, is_few));
+        parts.extend(report.functions.iter().filter_map(certified));
         let executions: Vec<String> =
             report.functions.iter().filter_map(|f| Some(execution(f, f.execution.as_ref()?))).collect();
         parts.push(if executions.is_empty() { summary(report, elapsed) } else { executions.join("\n") });

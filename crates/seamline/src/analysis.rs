@@ -37,7 +37,7 @@ impl Analysis<'_> {
             Task::Cover(options) => tests = self.cover(&mut session, options),
             Task::Check => self.check(&mut session),
             Task::Seams => self.seams(&mut session),
-            Task::Prove(_) => unreachable!("a proof starts with no session"),
+            Task::Prove(_) | Task::Certify(_) => unreachable!("these start from a universal program"),
             Task::Run { input, neighbor, earlier } => {
                 self.run(&mut session, input, neighbor.as_ref(), earlier).map_err(Refusal::Invalid)?
             }

@@ -10,6 +10,7 @@ use front::Source;
 use search::Budget;
 use serde_json::Value;
 
+use crate::certifying::CertifyOptions;
 use crate::covering::CoverOptions;
 use crate::proving::ProveOptions;
 
@@ -58,6 +59,15 @@ pub enum Verb {
         limits: Limits,
         #[command(flatten)]
         options: ProveOptions,
+    },
+    /// Show that the contract holds between the tested points too
+    Certify {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+        #[command(flatten)]
+        options: CertifyOptions,
     },
     /// Run one input, with every check; replays any finding
     Run {
@@ -165,7 +175,7 @@ impl Subjects {
     }
 }
 
-fn range(text: &str) -> Result<Range, String> {
+pub fn range(text: &str) -> Result<Range, String> {
     let parts = text.split_once('=').and_then(|(name, ends)| Some((name.trim(), ends.split_once("..")?)));
     let Some((name, (low, high))) = parts.filter(|(name, _)| !name.is_empty()) else {
         return Err("write it as NAME=LOW..HIGH, such as x=0..1".to_owned());

@@ -77,20 +77,8 @@ impl CoverOptions {
         cover::Request { strategy, criteria: cover::Criteria { independence, boundaries }, paths: self.path_count }
     }
 
-    /// Fails before any work is done if a file to write is one of the user's sources, or has no folder.
     pub fn check_destinations(&self, functions: &[FunctionEntry]) -> Result<(), Diagnostic> {
-        for path in self.emit_tests.iter().chain(&self.lcov) {
-            let refuse = |why: &str| {
-                Err(Diagnostic::new(format!("cannot write {}: {why}", path.display())).help("name another file"))
-            };
-            if !folder_of(path).is_dir() || path.is_dir() {
-                return refuse("it is not a file in a folder that exists");
-            }
-            if path.canonicalize().is_ok_and(|path| functions.iter().any(|function| function.file == path)) {
-                return refuse("it holds functions that are being tested");
-            }
-        }
-        Ok(())
+        self.emit_tests.iter().chain(&self.lcov).try_for_each(|path| check_destination(path, functions))
     }
 
     pub fn write_files(
@@ -126,6 +114,19 @@ impl CoverOptions {
         report.notes.extend(emitted.notes.into_iter().chain(left_out).map(|message| note(&Diagnostic::new(message))));
         Ok(())
     }
+}
+
+/// Fails before any work is done if a file to write is one of the user's sources, or has no folder.
+pub fn check_destination(path: &Path, functions: &[FunctionEntry]) -> Result<(), Diagnostic> {
+    let refuse =
+        |why: &str| Err(Diagnostic::new(format!("cannot write {}: {why}", path.display())).help("name another file"));
+    if !folder_of(path).is_dir() || path.is_dir() {
+        return refuse("it is not a file in a folder that exists");
+    }
+    if path.canonicalize().is_ok_and(|path| functions.iter().any(|function| function.file == path)) {
+        return refuse("it holds functions that are being tested");
+    }
+    Ok(())
 }
 
 pub fn to_report(marked: &Marked, coverage: &Coverage) -> report::Cover {
@@ -175,7 +176,7 @@ pub fn to_report(marked: &Marked, coverage: &Coverage) -> report::Cover {
     }
 }
 
-fn write_atomically(path: &Path, text: &str) -> Result<(), Diagnostic> {
+pub fn write_atomically(path: &Path, text: &str) -> Result<(), Diagnostic> {
     let write = || -> std::io::Result<()> {
         let mut file = tempfile::Builder::new()
             .permissions(std::fs::Permissions::from_mode(0o666))
@@ -186,6 +187,6 @@ fn write_atomically(path: &Path, text: &str) -> Result<(), Diagnostic> {
     write().map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", path.display())))
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -13,6 +13,7 @@ use search::Budget;
 
 use crate::analysis::Analysis;
 use crate::arguments::{Format, Limits};
+use crate::certifying::{Certifying, Papers};
 use crate::covering::Tested;
 use crate::findings::{note, shown_path};
 use crate::progress::bar;
@@ -27,6 +28,13 @@ pub struct Job<'a> {
     pub limits: Limits,
     pub task: Task,
     pub interrupt: Arc<AtomicBool>,
+}
+
+/// What is kept of a function, to be written out once all are done.
+#[derive(Default)]
+struct Kept {
+    tested: Option<Tested>,
+    papers: Papers,
 }
 
 impl Job<'_> {
@@ -52,8 +60,10 @@ impl Job<'_> {
             let error = Diagnostic::new(format!("`run` takes one function, and here are {}", chosen.len()));
             return Err(error.help(format!("choose one, as with `-f {example}`")));
         }
-        if let Task::Cover(options) = &self.task {
-            options.check_destinations(project.functions())?;
+        match &self.task {
+            Task::Cover(options) => options.check_destinations(project.functions())?,
+            Task::Certify(task) => task.check_destinations(project.functions(), chosen.len())?,
+            _ => {}
         }
         let progress = bar("Testing", chosen.len());
         let analyse = |function: &&FunctionEntry| {
@@ -62,13 +72,15 @@ impl Job<'_> {
             progress.inc(1);
             outcome
         };
-        let (functions, (errors, tested)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        let (functions, (errors, kept)): (Vec<_>, (Vec<_>, Vec<_>)) =
             chosen.par_iter().with_max_len(1).map(analyse).unzip();
         let mut errors = self.errors(&functions, errors.into_iter().flatten().collect());
         let notes = project.notes().iter().map(note).collect();
         let mut report = Report { schema: report::SCHEMA, interrupted: self.is_interrupted(), notes, functions };
-        if let Task::Cover(options) = &self.task {
-            let tested: Vec<Tested> = tested.into_iter().flatten().collect();
+        if let Task::Certify(task) = &self.task {
+            errors.extend(task.write_files(&mut report, kept.into_iter().map(|kept| kept.papers).collect()).err());
+        } else if let Task::Cover(options) = &self.task {
+            let tested: Vec<Tested> = kept.into_iter().filter_map(|kept| kept.tested).collect();
             errors.extend(options.write_files(&mut report, &tested, &self.settings.request().compiler_flags).err());
         }
         Ok((report, errors))
@@ -87,26 +99,25 @@ impl Job<'_> {
         project: &Project,
         function: &FunctionEntry,
         is_alone: bool,
-    ) -> (Function, (Option<Diagnostic>, Option<Tested>)) {
+    ) -> (Function, (Option<Diagnostic>, Kept)) {
         let (name, file) = (function.name.clone(), shown_path(&function.file));
         let mut entry = Function { name, file, line: function.line, ..Function::default() };
-        let (skipped, error, tested) = match without_panic(|| self.fill_in(&mut entry, project, function, is_alone)) {
-            Ok(Ok(tested)) => (None, None, tested),
+        let (skipped, error, kept) = match without_panic(|| self.fill_in(&mut entry, project, function, is_alone)) {
+            Ok(Ok(kept)) => (None, None, Some(kept)),
             Err(reason) => (Some(reason), None, None),
             Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None, None),
             Ok(Err(Refusal::Invalid(error))) => (Some(error.message.clone()), Some(error), None),
         };
-        (Function { skipped, ..entry }, (error, tested))
+        (Function { skipped, ..entry }, (error, kept.unwrap_or_default()))
     }
 
-    /// Gives the function's tests, if they are to be written out.
     fn fill_in(
         &self,
         entry: &mut Function,
         project: &Project,
         function: &FunctionEntry,
         is_alone: bool,
-    ) -> Result<Option<Tested>, Refusal> {
+    ) -> Result<Kept, Refusal> {
         if self.is_interrupted() {
             return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
         }
@@ -126,17 +137,24 @@ impl Job<'_> {
         match task {
             Task::Prove(asked) => {
                 let is_listed = asked.listing || is_alone && self.settings.arguments.format == Format::Text;
-                proving.carry_out(asked, is_listed, budget, &replay, entry).map(|()| None)
+                proving.carry_out(asked, is_listed, budget, &replay, entry).map(|()| Kept::default())
+            }
+            Task::Certify(task) => {
+                let papers = Certifying { proving, task, replay: &replay, is_alone }.carry_out(budget, entry)?;
+                Ok(Kept { papers, tested: None })
             }
             Task::Cover(asked) => {
                 let marked = Marked::new(project.subject_with(function, Options { unsimplified: true, ..options })?);
                 let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), proving, replay, entry };
                 let tests = analysis.carry_out(task, budget)?;
-                Ok(asked.emit_tests.is_some().then_some(Tested { subject: marked.original, tests }))
+                let tested = asked.emit_tests.is_some().then_some(Tested { subject: marked.original, tests });
+                Ok(Kept { tested, ..Kept::default() })
             }
             _ => {
                 let subject = &project.subject_with(function, options)?;
-                Analysis { subject, marked: None, proving, replay, entry }.carry_out(task, budget).map(|_| None)
+                Analysis { subject, marked: None, proving, replay, entry }
+                    .carry_out(task, budget)
+                    .map(|_| Kept::default())
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod arguments;
+mod certifying;
 mod config;
 mod covering;
 mod doctor;
@@ -25,6 +26,7 @@ use ir::Diagnostic;
 use report::{Level, Text};
 
 use crate::arguments::{Arguments, Format, Limits, Subjects, Verb};
+use crate::certifying::CertifyTask;
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::task::Task;
@@ -39,6 +41,8 @@ fn main() -> ExitCode {
         Verb::Seams { subjects, limits } => work(&subjects, limits, Task::Seams),
         Verb::Cover { subjects, limits, options } => work(&subjects, limits, Task::Cover(options)),
         Verb::Prove { subjects, limits, options } => work(&subjects, limits, Task::Prove(options)),
+        Verb::Certify { mut subjects, mut limits, options } => CertifyTask::new(options, &mut subjects, &mut limits)
+            .and_then(|task| work(&subjects, limits, Task::Certify(Box::new(task)))),
         Verb::Run { subjects, input, neighbor, earlier } => {
             work(&subjects, Limits::default(), Task::Run { input, neighbor, earlier: earlier.0 })
         }
@@ -58,6 +62,7 @@ fn work(subjects: &Subjects, limits: Limits, task: Task) -> Result<u8, Diagnosti
     if subjects.format == Format::Json {
         print(&report::to_json(&report))?;
     } else if errors.is_empty()
+        || report.functions.iter().any(|function| function.certify.is_some())
         || report.functions.iter().any(|function| function.runs > 0 || function.prove.is_some())
             && report.functions.len() > 1
     {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::certifying::CertifyTask;
 use crate::covering::CoverOptions;
 use crate::proving::ProveOptions;
 
@@ -10,5 +11,6 @@ pub enum Task {
     Seams,
     Cover(CoverOptions),
     Prove(ProveOptions),
+    Certify(Box<CertifyTask>),
     Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
 }
