@@ -19,6 +19,7 @@ mod slow;
 mod space;
 mod substitution;
 
+pub use admission::admit;
 pub use budget::{Budget, Meter, Spent, Work};
 pub use descent::{Objective, Reading, descend};
 pub use domain::{Domain, Ordinal};
