@@ -165,3 +165,16 @@ impl Continuous {
         Continuous { lipschitz: proof.lipschitz.clone(), rounding: proof.rounding, cells: proof.evidence.clone() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_is_read_and_written_as_it_always_was() {
+        let text = include_str!("file/version-1.json");
+        let certificate = Certificate::parse(text).unwrap();
+        assert_eq!(certificate.functions.len(), 2);
+        assert_eq!(certificate.to_text().unwrap(), text);
+    }
+}

@@ -9,7 +9,7 @@ use exec::Executor;
 use ir::{Exit, Op, Phase};
 use rand::Rng as _;
 use search::{Rng, Session};
-use subject::{Subject, Universal};
+use subject::{Cell, Subject, Universal};
 
 use crate::runs::run;
 use crate::walk::{End, Walker};
@@ -56,6 +56,7 @@ pub(crate) fn sample(
     // Where the probability of the open part is not its share of the range, the draws come from the whole.
     let is_weighed = sampling.profile.is_none()
         && open_share.is_normal()
+        && subject.cells.iter().all(|cell| cell.choices.is_empty())
         && Runner::new(flat, subject, range).is_exact
         && admits_all(flat, range);
     let (regions, shares) = if is_weighed { (open, shares) } else { (std::slice::from_ref(range), vec![1.0]) };
@@ -65,7 +66,7 @@ pub(crate) fn sample(
     let (mut draws, mut point) = (0, vec![0; subject.cells.len()]);
     while draws < MOST_DRAWS {
         let spans = &boxes[choice.draw(&mut session.rng)];
-        let ran = match draw(spans, &distributions, &mut session.rng, &mut point) {
+        let ran = match draw(&subject.cells, spans, &distributions, &mut session.rng, &mut point) {
             Some(()) => run(session, &point),
             None => session.meter.start_run().map(|()| Ran::Rejected),
         };
@@ -113,7 +114,7 @@ fn cell_spans(flat: &Universal, subject: &Subject, region: &Region) -> Vec<Span>
         high: high.clamp(span.low, span.high),
         ..span
     };
-    let of_cell = |cell: &subject::Cell| {
+    let of_cell = |cell: &Cell| {
         let whole = Span::whole(cell.scalar);
         narrowed(whole, whole.rank(cell.low), whole.rank(cell.high))
     };
@@ -126,12 +127,20 @@ fn cell_spans(flat: &Universal, subject: &Subject, region: &Region) -> Vec<Span>
     spans
 }
 
-fn draw(spans: &[Span], distributions: &[Option<&Distribution>], rng: &mut Rng, point: &mut [u64]) -> Option<()> {
-    for ((span, distribution), bits) in spans.iter().zip(distributions).zip(point) {
-        *bits = span.bits(match distribution {
-            Some(distribution) => distribution.draw(span, rng)?,
-            None => uniform(span, rng),
-        });
+fn draw(
+    cells: &[Cell],
+    spans: &[Span],
+    distributions: &[Option<&Distribution>],
+    rng: &mut Rng,
+    point: &mut [u64],
+) -> Option<()> {
+    for (index, (Cell { choices, .. }, span)) in cells.iter().zip(spans).enumerate() {
+        point[index] = match distributions[index] {
+            Some(distribution) => Some(span.bits(distribution.draw(span, rng)?))
+                .filter(|bits| choices.is_empty() || choices.contains(bits))?,
+            None if choices.is_empty() => span.bits(uniform(span, rng)),
+            None => choices[rng.random_range(0..choices.len())],
+        };
     }
     Some(())
 }

@@ -62,8 +62,7 @@ impl Certifying<'_> {
         entry.findings.sort_by(report::Finding::by_rank);
         entry.certify = Some(summary::summarise(flat.as_ref(), subject, &found, &jumps, &self.task.request));
         entry.runs = session.meter.runs();
-        entry.cut_short = found.tests_needed.is_some() && found.reason.is_some()
-            || found.verdict == Verdict::Unknown && session.meter.was_cut_short();
+        entry.cut_short = found.reason.as_ref().is_some_and(|reason| reason.contains("budget"));
         let (Some(flat), asked) = (&flat, &self.task.options) else { return Ok(Papers::default()) };
         Ok(Papers {
             entry: asked.certificate.as_ref().and_then(|_| Entry::new(&self.replay.pattern, flat, &found)),

@@ -56,6 +56,10 @@ pub fn summarise(
         _ => Vec::new(),
     };
     separate.dedup();
+    let mut assumptions = certify::file::assumptions(flat);
+    if sample.is_some() && !certify::Runner::new(flat, subject, range).is_exact {
+        assumptions.push("arrays, and lists of values from outside, are no longer than a search makes them".to_owned());
+    }
     Certify {
         range: named(flat, range),
         lipschitz: slopes.collect(),
@@ -63,7 +67,7 @@ pub fn summarise(
         class: class.map(Class::name),
         separate,
         regions: regions(flat, range, &found.zones),
-        assumptions: certify::file::assumptions(flat),
+        assumptions,
         cell_count: if cover.is_some() { cells.len() } else { continuity.map_or(0, |proof| proof.cells as usize) },
         cells: cells
             .iter()

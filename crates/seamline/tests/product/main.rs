@@ -1,5 +1,6 @@
 //! The real binary, run as a user would, with natively compiled code as the judge.
 
+mod certify;
 mod command_line;
 mod config;
 mod cover;
