@@ -4,6 +4,8 @@
 mod examine;
 mod monotone;
 mod refine;
+#[cfg(test)]
+mod tests;
 mod trend;
 mod zones;
 
@@ -40,7 +42,10 @@ pub enum Claim {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Piece {
     /// `last` has the bits of the lower part's greatest value.
-    Split { input: usize, last: u64 },
+    Split {
+        input: usize,
+        last: u64,
+    },
     Bounded(Bounds),
     /// Every input was run.
     Exhausted,
@@ -99,7 +104,8 @@ impl Cover {
             let region = pending.pop()?;
             if let &Piece::Split { input, last } = piece {
                 let span = region.get(input)?;
-                let rank = Some(span.rank(last)).filter(|&it| (span.low..span.high).contains(&it) && span.bits(it) == last)?;
+                let rank =
+                    Some(span.rank(last)).filter(|&it| (span.low..span.high).contains(&it) && span.bits(it) == last)?;
                 pending.extend(region.split(input, rank).into_iter().rev());
             } else {
                 cells.push((region, piece));

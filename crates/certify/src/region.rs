@@ -20,6 +20,7 @@ pub struct Span {
 
 /// Floats whose ends are further apart than this factor are cut between their exponents.
 const MANY_BINADES: f64 = 1048576.0;
+const GOLDEN_SECTION: f64 = 0.618_033_988_749_894_9;
 
 impl Region {
     /// How many inputs it holds.
@@ -121,6 +122,12 @@ impl Span {
 
     pub fn centre(&self) -> i128 {
         if self.scalar.is_float() { self.nearest(self.reals().middle()) } else { self.low.midpoint(self.high) }
+    }
+
+    /// A rank inside whose value is no round number, since those are spared much rounding.
+    pub(crate) fn uneven(&self) -> i128 {
+        let Interval { lo, hi } = self.reals();
+        self.nearest(lo * GOLDEN_SECTION + hi * (1.0 - GOLDEN_SECTION))
     }
 
     /// The last rank of the lower half, of a span with several values.

@@ -134,7 +134,7 @@ impl<'a> Walker<'a> {
         let cell = Cell::new(&sides, self.order, self.with_slopes);
         let (mut paths, mut steps) = (Vec::<Path>::new(), 0);
         let mut pending = vec![Machine::new(self, &cell, region)];
-        while paths.len() < self.most_paths
+        while paths.len() + pending.len() <= self.most_paths
             && steps <= self.most_steps
             && let Some(machine) = pending.pop()
         {

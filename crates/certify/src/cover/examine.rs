@@ -3,8 +3,8 @@
 use domains::Interval;
 use exec::Executor;
 use ir::{Order, Phase};
-use search::{Session, Spent, Work};
 use seams::Reversal;
+use search::{Session, Spent, Work};
 use subject::{Subject, Universal};
 use taylor::{MAX_INPUTS, Model};
 
@@ -38,8 +38,8 @@ pub(super) struct Doubt {
     pub model: Option<(taylor::Cell, Model)>,
     /// The part of the cell that the doubt is about.
     pub suspects: Option<Region>,
-    /// Whether the code decides something at the edge of `suspects`.
-    pub has_seam: bool,
+    /// The inputs for which the code decides something at the very edge of `suspects`.
+    pub seams: u64,
     /// How many runs cost as much as the bound did.
     pub cost_in_runs: f64,
     /// It reads on from "it".
@@ -48,6 +48,7 @@ pub(super) struct Doubt {
 
 /// What a run costs besides its steps.
 const WORK_PER_RUN: Work = 16;
+const LEAST_PART: f64 = 0.125;
 
 impl<'a> Examiner<'a> {
     pub fn new(flat: &'a Universal, subject: &Subject, range: &Region, claim: Claim) -> Result<Examiner<'a>, String> {
@@ -135,18 +136,19 @@ impl<'a> Examiner<'a> {
         };
         let suspects = worst.narrowed(region);
         let corner = |end: fn(&Span) -> i128| suspects.iter().map(|span| span.bits(end(span))).collect();
-        let mut points: Vec<Vec<u64>> = vec![suspects.centre(), corner(|span| span.low), corner(|span| span.high)];
+        let mut points: Vec<Vec<u64>> = vec![corner(Span::uneven), corner(|span| span.low), corner(|span| span.high)];
         points.dedup();
         for point in points.iter().filter(|&point| *point != region.centre()) {
             if self.runner.run(session, point)? == Ran::Failed {
                 return Ok(Finding::Refuted(Vec::new()));
             }
         }
-        let model = critical(worst).and_then(|it| worst.trace.gaps(&walk.cell, it.left, it.right, it.predicate.order).pop());
+        let model =
+            critical(worst).and_then(|it| worst.trace.gaps(&walk.cell, it.left, it.right, it.predicate.order).pop());
         let doubt = Doubt {
             excess: excess(worst),
             inputs: doubtful.fold(0, |all, path| all | deciding_inputs(path)),
-            has_seam: worst.decisions.iter().any(|decision| decision.phase != Phase::Verdict),
+            seams: seams(worst),
             suspects: Some(suspects),
             ..Doubt::new(&self.reason(&worst.end))
         };
@@ -187,7 +189,8 @@ impl<'a> Examiner<'a> {
                 };
                 Some((walk.cell.range(&model), model.error(), steepness))
             });
-            let (values, error, steepness) = known.unwrap_or((Interval::ALL, f64::INFINITY, vec![f64::INFINITY; region.len()]));
+            let (values, error, steepness) =
+                known.unwrap_or((Interval::ALL, f64::INFINITY, vec![f64::INFINITY; region.len()]));
             result = Some(result.map_or(values, |all| all.hull(values)));
             rounding = rounding.max(error);
             slopes.iter_mut().zip(steepness).for_each(|(all, slope)| *all = all.max(slope));
@@ -206,7 +209,7 @@ impl<'a> Examiner<'a> {
 impl Doubt {
     pub fn new(reason: &str) -> Doubt {
         let (excess, inputs, reason) = (f64::INFINITY, u64::MAX, reason.to_owned());
-        Doubt { excess, inputs, model: None, suspects: None, has_seam: false, cost_in_runs: 0.0, reason }
+        Doubt { excess, inputs, model: None, suspects: None, seams: 0, cost_in_runs: 0.0, reason }
     }
 
     /// An input to split and the last rank of the lower part, given how often each was halved. It tells whether the
@@ -214,12 +217,15 @@ impl Doubt {
     pub fn split(&self, region: &Region, halvings: &[u16], may_trim: bool) -> Option<(usize, i128, bool)> {
         let can_split = |input: usize| self.inputs & Trace::mask(input) != 0 && region[input].count() > 1;
         let inputs = (0..region.len()).filter(|&input| can_split(input));
-        if may_trim && let Some((input, last)) = inputs.clone().find_map(|input| Some((input, self.edge(region, input)?))) {
+        if may_trim
+            && let Some((input, last)) = inputs.clone().find_map(|input| Some((input, self.edge(region, input)?)))
+        {
             return Some((input, last, false));
         }
         let widest = inputs.min_by_key(|&input| halvings[input])?;
         let share = |input: usize| 0.5f64.powi(i32::from(halvings[input].saturating_sub(halvings[widest])));
-        let shares: Vec<f64> = (0..region.len().min(MAX_INPUTS)).map(|it| if can_split(it) { share(it) } else { 0.0 }).collect();
+        let shares: Vec<f64> =
+            (0..region.len().min(MAX_INPUTS)).map(|it| if can_split(it) { share(it) } else { 0.0 }).collect();
         let best = self.model.as_ref().and_then(|(cell, model)| cell.split(model, &shares)).filter(|&it| can_split(it));
         // A model may not show what holds its bound back, so no input is neglected for long.
         let is_fair = |best: &usize| u32::from(halvings[*best]) < 8 * u32::from(halvings[widest]) + 12;
@@ -230,10 +236,16 @@ impl Doubt {
     /// Where the suspects end, if much lies beyond or a decision is made there.
     fn edge(&self, region: &Region, input: usize) -> Option<i128> {
         let (span, suspects) = (&region[input], &self.suspects.as_ref()?[input]);
-        let is_worth_it = self.has_seam || suspects.share_of(span) < 0.75;
         let last = if suspects.low > span.low { suspects.low - 1 } else { suspects.high };
         let is_edge = suspects.low > span.low || suspects.high < span.high;
-        (is_worth_it && is_edge).then(|| last.clamp(span.low, span.high - 1))
+        if self.seams & Trace::mask(input) != 0 {
+            return is_edge.then(|| last.clamp(span.low, span.high - 1));
+        }
+        // A sliver is no easier to bound while it is wide in other inputs.
+        let (Interval { lo, hi }, room) = (span.reals(), if region.len() > 1 { LEAST_PART } else { 0.0 });
+        let [least, most] = [room, 1.0 - room].map(|part| span.nearest(lo * (1.0 - part) + hi * part));
+        let is_worth_it = is_edge && suspects.share_of(span) < 1.0 - 2.0 * LEAST_PART;
+        is_worth_it.then(|| last.max(least).min(most).clamp(span.low, span.high - 1))
     }
 }
 
@@ -242,9 +254,17 @@ pub(super) fn deciding_inputs(path: &Path) -> u64 {
     path.decisions.iter().fold(0, |all, it| all | path.trace.inputs(it.left) | path.trace.inputs(it.right))
 }
 
+/// The inputs that alone make some decision of the code.
+pub(super) fn seams(path: &Path) -> u64 {
+    let own = path.decisions.iter().filter(|decision| decision.phase != Phase::Verdict);
+    let inputs = own.map(|decision| path.trace.inputs(decision.left) | path.trace.inputs(decision.right));
+    inputs.filter(|inputs| inputs.is_power_of_two()).fold(0, |all, input| all | input)
+}
+
 /// The decision by which a path most likely came to fail: its last inequality.
 fn critical(path: &Path) -> Option<&Decision> {
-    let is_inequality = |it: &&Decision| it.predicate.less != it.predicate.greater || it.predicate.order != Order::Float;
+    let is_inequality =
+        |it: &&Decision| it.predicate.less != it.predicate.greater || it.predicate.order != Order::Float;
     path.decisions.iter().rfind(is_inequality).or(path.decisions.last())
 }
 
@@ -253,5 +273,7 @@ fn excess(path: &Path) -> f64 {
 }
 
 fn slopes_of(cell: &taylor::Cell, model: &Model, inputs: usize) -> Vec<f64> {
-    (0..inputs).map(|input| if input < MAX_INPUTS { cell.slope(model, input).magnitude() } else { f64::INFINITY }).collect()
+    (0..inputs)
+        .map(|input| if input < MAX_INPUTS { cell.slope(model, input).magnitude() } else { f64::INFINITY })
+        .collect()
 }

@@ -11,9 +11,9 @@ use subject::{Monotonic, WatchedOutput};
 use taylor::{EXACT, MAX_INPUTS};
 
 use super::Piece;
-use super::examine::{Doubt, Examiner, Finding, deciding_inputs};
+use super::examine::{Doubt, Examiner, Finding, deciding_inputs, seams};
 use super::trend::Pair;
-use crate::walk::{End, Path, Term, Trace, Walk, Walker};
+use crate::walk::{Decision, End, Path, Term, Trace, Walk, Walker};
 use crate::{Ran, Region, Span};
 
 pub(super) struct Ordering<'a> {
@@ -54,10 +54,17 @@ impl<'a> Ordering<'a> {
         Ok(Ordering { axis, clause, output })
     }
 
-    pub fn bound(&self, examiner: &Examiner, session: &mut Session, region: &Region, walk: Walk) -> Result<Finding, Spent> {
-        let (reach, magnitude) = (examiner.reach(region), self.last_result(session).map_or(0.0, f64::abs));
+    pub fn bound(
+        &self,
+        examiner: &Examiner,
+        session: &mut Session,
+        region: &Region,
+        walk: Walk,
+    ) -> Result<Finding, Spent> {
+        let reach = examiner.reach(region);
         // No input takes a failing path, since the checks are covered.
-        let paths: Vec<&Path> = walk.paths.iter().filter(|it| !matches!(it.end, End::Rejected | End::Failed(_))).collect();
+        let paths: Vec<&Path> =
+            walk.paths.iter().filter(|it| !matches!(it.end, End::Rejected | End::Failed(_))).collect();
         let results: Option<Vec<Term>> = paths.iter().map(|path| self.result(path)).collect();
         let mut work = 0;
         let slack = results.as_ref().filter(|_| paths.len() <= MOST_PATHS).and_then(|results| {
@@ -71,9 +78,6 @@ impl<'a> Ordering<'a> {
             })
         });
         session.meter.charge(work);
-        if let Some(slack) = slack {
-            return Ok(Finding::Settled(Piece::Bounded(examiner.bounds(region, &walk)), Slack { magnitude, ..slack }));
-        }
 
         let ends = [reach[self.axis].low, reach[self.axis].high].map(|rank| {
             let mut bits = reach.centre();
@@ -83,6 +87,10 @@ impl<'a> Ordering<'a> {
         let mut values = [None; 2];
         for (value, bits) in values.iter_mut().zip(&ends) {
             *value = if examiner.runner.run(session, bits)? == Ran::Passed { self.last_result(session) } else { None };
+        }
+        if let Some(slack) = slack {
+            let magnitude = values.iter().flatten().fold(0f64, |most, value| most.max(value.abs()));
+            return Ok(Finding::Settled(Piece::Bounded(examiner.bounds(region, &walk)), Slack { magnitude, ..slack }));
         }
         let fall = values[0].zip(values[1]).map_or(0.0, |(first, last)| self.signed(first - last));
         if fall > 0.0
@@ -114,7 +122,7 @@ impl<'a> Ordering<'a> {
         let reason = format!("has inputs that no bound puts in the order of `{}`", self.clause.clause());
         let inputs = inputs | Trace::mask(axis);
         let excess = if paths.len() > 1 { f64::INFINITY } else { excess };
-        Doubt { excess, inputs, suspects, has_seam: paths.len() > 1, ..Doubt::new(&reason) }
+        Doubt { excess, inputs, suspects, seams: paths.first().map_or(0, |path| seams(path)), ..Doubt::new(&reason) }
     }
 
     /// For an input on one path and a greater one on the other.
@@ -129,8 +137,15 @@ impl<'a> Ordering<'a> {
         }
         let [first, second] = sides.map(|(path, it)| path.trace.reading(cell, it, order).filter(|it| it.is_finite()));
         let (first, second) = (first?, second?);
+        let values = cell.range(&first).hull(cell.range(&second));
+        let (sizes, spread) = (values.abs(), add_up(values.hi, -values.lo));
+        let noise = self.output.scalar.rounding_noise(sizes.lo);
+        if spread <= noise * DRIFT_IN_NOISE {
+            return Some(Slack { fall: spread, loss: spread, magnitude: 0.0 });
+        }
         let slope = self.rising(cell.slope(&first, self.axis).hull(cell.slope(&second, self.axis))).lo;
-        let (width, rounding) = (Interval::point(span.hi) - Interval::point(span.lo), add_up(first.error(), second.error()));
+        let (width, rounding) =
+            (Interval::point(span.hi) - Interval::point(span.lo), add_up(first.error(), second.error()));
         // Between the two inputs, the unrounded guard comes within its rounding error of zero.
         let step = match pair.parting {
             None => 0.0,
@@ -139,10 +154,13 @@ impl<'a> Ordering<'a> {
                     let decision = decisions[side];
                     sides[side].0.trace.gap(cell, decision.left, decision.right, decision.predicate.order)
                 });
-                let is_inequality = decisions[0].predicate.less != decisions[0].predicate.greater;
-                let guard = guard.filter(|guard| is_inequality && cell.slope(guard, self.axis).is_bounded())?;
+                let Decision { predicate, left, right, .. } = *decisions[0];
+                let is_smooth = [left, right].iter().all(|&term| sides[0].0.trace.blur(term).is_none());
+                let is_crossed = predicate.less != predicate.greater && is_smooth;
+                let guard = guard.filter(|guard| is_crossed && cell.slope(guard, self.axis).is_bounded())?;
                 let band = Interval::symmetric(guard.error().max(other?.error()));
-                let difference = band.is_bounded().then(|| cell.where_within(&cell.sub(&second, &first, EXACT), &guard, band))?;
+                let difference =
+                    band.is_bounded().then(|| cell.where_within(&cell.sub(&second, &first, EXACT), &guard, band))?;
                 (-self.rising(difference).lo).max(0.0)
             }
         };
@@ -154,9 +172,7 @@ impl<'a> Ordering<'a> {
         let slack = |distance: f64| add_up(add_up(drift, rounding), -least_gain(distance)).max(0.0);
         let (fall, loss) = (slack(least_step(&reach[self.axis])), slack(width.lo));
 
-        let sizes = cell.range(&first).hull(cell.range(&second)).abs();
         let is_narrow = reach.iter().map(Span::reals).all(|side| side.hi - side.lo <= NEAR * side.abs().lo);
-        let noise = self.output.scalar.rounding_noise(sizes.lo);
         let tolerated = if is_narrow { rounding.max(noise * DRIFT_IN_NOISE) } else { noise * DRIFT_IN_NOISE };
         // A bound on rounding may be coarse for no better reason than that the cell is wide.
         let is_tight = is_narrow || fall <= self.output.scalar.rounding_noise(sizes.hi) / 4.0;
@@ -165,7 +181,12 @@ impl<'a> Ordering<'a> {
     }
 
     /// None if some run settles nothing.
-    pub fn exhaust(&self, examiner: &Examiner, session: &mut Session, region: &Region) -> Result<Option<Finding>, Spent> {
+    pub fn exhaust(
+        &self,
+        examiner: &Examiner,
+        session: &mut Session,
+        region: &Region,
+    ) -> Result<Option<Finding>, Spent> {
         let (reach, span) = (examiner.reach(region), self.span());
         let start = reach[self.axis].bits(reach[self.axis].low);
         let (mut slack, mut worst) = (Slack::default(), None);
@@ -199,7 +220,12 @@ impl<'a> Ordering<'a> {
         Ok(refuted.or(is_whole.then_some(Finding::Settled(Piece::Exhausted, slack))))
     }
 
-    fn judge(&self, examiner: &Examiner, session: &mut Session, ends: &[Vec<u64>; 2]) -> Result<Option<Finding>, Spent> {
+    fn judge(
+        &self,
+        examiner: &Examiner,
+        session: &mut Session,
+        ends: &[Vec<u64>; 2],
+    ) -> Result<Option<Finding>, Spent> {
         let points: Option<Vec<Point>> = ends.iter().map(|bits| examiner.runner.point(bits)).collect();
         let reversals = points.map_or(Vec::new(), |points| {
             let as_they_are = seams::judge_order(session, &points[0], &points[1]);
@@ -254,7 +280,8 @@ impl Slack {
 fn has_gaps(admission: &Walk, range: &Region, axis: usize) -> bool {
     let (rejected, admitted): (Vec<&Path>, Vec<&Path>) = admission.paths.iter().partition(|it| it.end == End::Rejected);
     let may_follow = |first: &Path, second: &Path| Pair::new(first, second, range, axis).is_possible();
-    let is_between = |gap: &&Path| admitted.iter().any(|it| may_follow(it, gap)) && admitted.iter().any(|it| may_follow(gap, it));
+    let is_between =
+        |gap: &&Path| admitted.iter().any(|it| may_follow(it, gap)) && admitted.iter().any(|it| may_follow(gap, it));
     !admission.is_complete || rejected.iter().any(is_between)
 }
 

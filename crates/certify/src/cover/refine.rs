@@ -4,8 +4,8 @@
 use std::collections::BinaryHeap;
 
 use rand::Rng;
-use search::{Session, Spent, Work};
 use seams::Reversal;
+use search::{Session, Spent, Work};
 use subject::{Subject, Universal};
 
 use super::examine::{Examiner, Finding};
@@ -88,7 +88,11 @@ impl<'a> Refinement<'a> {
                 continue;
             };
             if self.cells.len() >= most_cells {
-                return Ok(Progress::Stuck(format!("it needs more than {} cells, and {}", most_cells / 2, self.doubt())));
+                return Ok(Progress::Stuck(format!(
+                    "it needs more than {} cells, and {}",
+                    most_cells / 2,
+                    self.doubt()
+                )));
             }
             let (start, count) = (session.meter.work(), waiting.region.count());
             let step = self.step(session, waiting, &mut |session, region| self.examiner.exhaust(session, region))?;
@@ -139,7 +143,8 @@ impl<'a> Refinement<'a> {
         };
         let mut halvings = halvings.clone();
         halvings[input] += u16::from(halves);
-        let parts = region.split(input, last).map(|region| Waiting { region, halvings: halvings.clone(), may_trim: halves });
+        let parts =
+            region.split(input, last).map(|region| Waiting { region, halvings: halvings.clone(), may_trim: halves });
         let piece = Piece::Split { input, last: region[input].bits(last) };
         Ok(Step::Split { piece, parts, excess: doubt.excess, reason: doubt.reason })
     }
@@ -188,7 +193,8 @@ impl<'a> Refinement<'a> {
     /// How many more tests the cover would take, by random descents (Knuth, "Estimating the efficiency of backtrack
     /// programs", 1975). None if some cell can never be settled, or if there was no time for a descent.
     pub fn tests_to_come(&self, session: &mut Session) -> Option<f64> {
-        let waiting = self.cells.iter().filter_map(|cell| if let Cell::Waiting(it) = cell { Some(&**it) } else { None });
+        let waiting =
+            self.cells.iter().filter_map(|cell| if let Cell::Waiting(it) = cell { Some(&**it) } else { None });
         let waiting: Vec<&Waiting> = waiting.collect();
         if waiting.is_empty() || self.obstacle.is_some() {
             return None;

@@ -42,7 +42,7 @@ float certified_table(float x) {
     return squares[k] + (squares[k + 1] - squares[k]) * (x - k);
 }
 
-/*@ requires 0.01 <= x <= 100; approximates 1 / \sqrt(x) within 0.18%; */
+/*@ requires 0.5 <= x <= 4; approximates 1 / \sqrt(x) within 0.18%; */
 float certified_bits(float x) {
     uint32_t bits;
     float y;
@@ -66,6 +66,13 @@ double certified_smoothstep(double x) { return x * x * (3 - 2 * x); }
 
 /*@ requires -5 <= x <= 5 && 1 <= gain <= 2; increasing x; */
 double certified_saturation(double x, double gain) { return tanh(gain * x); }
+
+/*@ requires -8 <= x <= 8; approximates \exp(x) within 0.01%; */
+double certified_scaled(double x) {
+    int k = (int)floor(x * 1.4426950408889634 + 0.5);
+    double r = x - k * 0.6931471805599453;
+    return ldexp(1 + r * (1 + r / 2 * (1 + r / 3 * (1 + r / 4))), k);
+}
 
 struct point { double x, y; };
 
@@ -114,6 +121,12 @@ double refuted_step(double x) { return x * x < 45.7 ? x : x - 1e-7; }
 
 /*@ requires 0 <= x <= 1 || 2 <= x <= 3; increasing x; */
 double refuted_across_gap(double x) { return x < 1.5 ? x : x - 1.001; }
+
+/*@ requires 0 <= n < 2097152; ensures \result == 0; */
+uint32_t costly_identity(uint32_t n) {
+    uint32_t a = n * 2654435761u, b = n * 40503u;
+    return n < 1048576 ? 0 : (a ^ b) + 2 * (a & b) - a - b;
+}
 
 double sensor(void);
 

@@ -30,12 +30,7 @@ fn session(subject: &Subject, runs: u64) -> Session<'_> {
 }
 
 fn covered((flat, subject): &(Universal, Subject), runs: u64) -> Certification {
-    let start = std::time::Instant::now(); // TEMP
-    let mut request = Request::default();
-    request.method = Method::Lipschitz;
-    let found = certify(flat, &mut session(subject, runs), &request);
-    eprintln!("{} {:?} {:?} tests {} cells {:?} zones {} {:?}", subject.name, found.verdict, found.reason, found.tests, found.covers.iter().map(|c| c.tree.len()).collect::<Vec<_>>(), found.zones.len(), start.elapsed()); // TEMP
-    found
+    certify(flat, &mut session(subject, runs), &Request { method: Method::Lipschitz, ..Request::default() })
 }
 
 fn wrong_verdicts(prefix: &str, is_right: impl Fn(Verdict) -> bool) -> Vec<(&'static str, Option<String>)> {
@@ -81,11 +76,14 @@ fn every_run_takes_one_of_the_paths() {
                 let bits: Vec<u64> = region.iter().map(&mut draw).collect();
                 let ran = runner.run(&mut session, &bits).unwrap();
                 let result = session.last().words()[output.word.unwrap()].into();
-                let is_taken = walk.paths.iter().filter(|it| it.narrowed(&region).contains(&bits)).any(|path| match path.end {
-                    End::Returned => ran == Ran::Passed && path.trace.set(path.watched(output.watch).unwrap()).contains(result),
-                    End::Rejected => ran == Ran::Rejected,
-                    _ => !matches!(ran, Ran::Passed | Ran::Rejected),
-                });
+                let is_taken =
+                    walk.paths.iter().filter(|it| it.narrowed(&region).contains(&bits)).any(|path| match path.end {
+                        End::Returned => {
+                            ran == Ran::Passed && path.trace.set(path.watched(output.watch).unwrap()).contains(result)
+                        }
+                        End::Rejected => ran == Ran::Rejected,
+                        _ => !matches!(ran, Ran::Passed | Ran::Rejected),
+                    });
                 assert!(is_taken, "{}: {ran:?} at {bits:x?} in {region:?}", subject.name);
             }
         }
@@ -98,7 +96,8 @@ fn zero_passes_for_sine_near_its_roots() {
     let ends = |status| zones.iter().filter(move |zone| zone.status == status).map(|zone| zone.region[0].reals());
     let (edge, pi) = (0.01f64.asin(), std::f64::consts::PI);
     assert_eq!((ends(Status::Holds).count(), ends(Status::Fails).count()), (3, 2));
-    for (found, (low, high)) in ends(Status::Holds).zip([(0.0, edge), (pi - edge, pi + edge), (2.0 * pi - edge, 6.28)]) {
+    for (found, (low, high)) in ends(Status::Holds).zip([(0.0, edge), (pi - edge, pi + edge), (2.0 * pi - edge, 6.28)])
+    {
         assert!((0.0..1e-5).contains(&(found.lo - low)) && (0.0..1e-5).contains(&(high - found.hi)), "{found:?}");
     }
 }
@@ -124,11 +123,11 @@ fn a_cover_is_checked_again_and_an_altered_one_is_refused() {
 
 #[test]
 fn a_spent_budget_leaves_a_share_and_an_estimate() {
-    let both = named("certified_bits").next().unwrap();
-    let (whole, part) = (covered(both, 200_000), covered(both, 200));
+    let part = covered(named("costly").next().unwrap(), 20_000);
     assert_ne!(part.verdict, Verdict::Certified);
-    assert!(part.share < 1.0 && whole.share == 1.0 && !part.open.is_empty());
-    assert!(part.tests_needed.is_none_or(|needed| needed > part.tests as f64));
+    // The upper half must be run input by input.
+    assert!((0.5..0.51).contains(&part.share), "{}", part.share);
+    assert!(part.tests_needed.is_some_and(|needed| (3e5..3e6).contains(&needed)), "{:?}", part.tests_needed);
 }
 
 #[test]

@@ -92,7 +92,9 @@ impl<'a> Pair<'a> {
         }
         let operands: Vec<[Term; 2]> = first.operands.iter().zip(&second.operands).map(|(&a, &b)| [a, b]).collect();
         let (trend, natural) = match &first.kind {
-            &Kind::Input(input) => (Trend { may_fall: false, may_rise: input == self.axis }, self.region[input].order()),
+            &Kind::Input(input) => {
+                (Trend { may_fall: false, may_rise: input == self.axis }, self.region[input].order())
+            }
             Kind::Op(op) if operands.iter().all(|&operand| self.is_unchanged(op, operand)) => return Some(STEADY),
             Kind::Op(op) => self.through(op, &operands, first.ty, order)?,
             Kind::Unknown => return None,
@@ -106,12 +108,17 @@ impl<'a> Pair<'a> {
         let order = if ty.is_float() { Order::Float } else { Order::Signed };
         let tells_zeros_apart = matches!(
             op,
-            Op::Binary(FDiv | CopySign, ..) | Op::Convert(Conversion::Bitcast, _) | Op::Math(Atan2 | Pow | Powi | Tgamma, _)
+            Op::Binary(FDiv | CopySign, ..)
+                | Op::Convert(Conversion::Bitcast, _)
+                | Op::Math(Atan2 | Pow | Powi | Tgamma, _)
         );
         let is_input = matches!(terms[0], Term::Node(index) if index < self.region.len() && index != self.axis);
         let has_same_bits = terms[0] == terms[1] && (is_input || matches!(terms[0], Term::Const(..)));
         let may_be_zero = ty.is_float() && self.hull(terms, order).is_none_or(|reals| reals.contains(0.0));
-        has_same_bits || ty == self.traces[1].ty(terms[1]) && !(tells_zeros_apart && may_be_zero) && self.trend(terms, order) == STEADY
+        has_same_bits
+            || ty == self.traces[1].ty(terms[1])
+                && !(tells_zeros_apart && may_be_zero)
+                && self.trend(terms, order) == STEADY
     }
 
     /// The trend of a result, and the order in which it is read for that.
@@ -125,10 +132,14 @@ impl<'a> Pair<'a> {
             (Op::Convert(FloatToUnsigned, _), &[a]) => (self.trend(a, Float), Unsigned),
             (Op::Convert(SignedToFloat, _), &[a]) => (self.trend(a, Signed), Float),
             (Op::Convert(UnsignedToFloat, _), &[a]) => (self.trend(a, Unsigned), Float),
-            (Op::Convert(ZeroExtend, _), &[a]) | (Op::Binary(LShr, ..), &[a, [Term::Const(..), _]]) if self.is_fixed_shift(operands) => {
+            (Op::Convert(ZeroExtend, _), &[a]) | (Op::Binary(LShr, ..), &[a, [Term::Const(..), _]])
+                if self.is_fixed_shift(operands) =>
+            {
                 (self.trend(a, Unsigned), Unsigned)
             }
-            (Op::Convert(SignExtend, _), &[a]) | (Op::Binary(AShr, ..), &[a, [Term::Const(..), _]]) if self.is_fixed_shift(operands) => {
+            (Op::Convert(SignExtend, _), &[a]) | (Op::Binary(AShr, ..), &[a, [Term::Const(..), _]])
+                if self.is_fixed_shift(operands) =>
+            {
                 (self.trend(a, Signed), Signed)
             }
             (Op::Convert(Truncate, _), &[a]) => {
@@ -142,7 +153,9 @@ impl<'a> Pair<'a> {
             (Op::Math(MathFn::Fma, _), &[a, b, c]) => (self.product(a, b, Float)?.plus(self.trend(c, Float)), Float),
             (Op::Binary(FDiv, ..), &[a, b]) => (self.quotient(a, b, Float)?, Float),
             (Op::Binary(UDiv, ..), &[a, b]) => (self.quotient(a, b, Unsigned)?, Unsigned),
-            (Op::Binary(SDiv, ..), &[a, b]) if !self.hull(b, Signed)?.contains(-1.0) => (self.quotient(a, b, Signed)?, Signed),
+            (Op::Binary(SDiv, ..), &[a, b]) if !self.hull(b, Signed)?.contains(-1.0) => {
+                (self.quotient(a, b, Signed)?, Signed)
+            }
             (&Op::Binary(op @ (Add | Sub | Mul | Shl), ..), &[a, mut b]) => {
                 if op == Shl {
                     let Term::Const(_, by) = b[0] else { return None };
@@ -170,7 +183,8 @@ impl<'a> Pair<'a> {
             BinaryOp::Sub => [SSub, USub],
             _ => [SMul, UMul],
         };
-        let test = Op::Overflows(if order == Order::Signed { signed } else { unsigned }, ir::Value::new(0), ir::Value::new(1));
+        let test =
+            Op::Overflows(if order == Order::Signed { signed } else { unsigned }, ir::Value::new(0), ir::Value::new(1));
         let mut sides = self.sets(a).into_iter().zip(self.sets(b));
         sides.all(|(a, b)| domains::forward(&test, &[a, b], Type::BOOL).as_constant() == Some(0))
     }
@@ -201,7 +215,9 @@ impl<'a> Pair<'a> {
 fn step(trace: &Trace, from: Term, to: Term, order: Order) -> Trend {
     let (known, sets) = (trace.known(from, to, order), [trace.set(from), trace.set(to)]);
     match sets[0].reals(order).zip(sets[1].reals(order)).filter(|_| !sets.iter().any(Set::may_be_nan)) {
-        Some((from, to)) => Trend { may_fall: known.greater && to.lo < from.hi, may_rise: known.less && to.hi > from.lo },
+        Some((from, to)) => {
+            Trend { may_fall: known.greater && to.lo < from.hi, may_rise: known.less && to.hi > from.lo }
+        }
         None => ANY,
     }
 }

@@ -23,7 +23,7 @@ pub enum Status {
     Undecided,
 }
 
-const MOST_WORK: Work = 60_000_000;
+const MOST_WORK: Work = 30_000_000;
 const MOST_CELLS: usize = 2048;
 /// The share of the range below which a cell is left undecided, unless the failure is as narrow.
 const RESOLUTION: f64 = 1.0 / (1 << 24) as f64;

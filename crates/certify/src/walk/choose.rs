@@ -20,7 +20,9 @@ impl Machine<'_> {
         use {Conversion::*, UnaryOp::*};
         let is_number = |term: Term| !self.trace.set(term).may_be_nan();
         let chosen = match (op, operands) {
-            (Op::Select { .. }, &[condition, yes, no]) => Some(if yes == no || self.resolve(condition)? { yes } else { no }),
+            (Op::Select { .. }, &[condition, yes, no]) => {
+                Some(if yes == no || self.resolve(condition)? { yes } else { no })
+            }
             (Op::Convert(FloatResize, _), &[a]) if self.trace.ty(a) == ty => Some(a),
             _ if !matches!(op, Op::Math(..)) && operands.iter().all(|term| matches!(term, Term::Const(..))) => None,
             (Op::Convert(..), &[a]) if self.trace.ty(a) == Type::BOOL => {
@@ -34,11 +36,15 @@ impl Machine<'_> {
             }
             (Op::Math(MathFn::Fmod, _), &[a, Term::Const(_, period)]) => self.remainder(a, ty.float(period).abs())?,
             (Op::Unary(Floor | Ceil | Trunc | RoundEven, _), &[a])
-            | (Op::Convert(FloatToSigned | FloatToUnsigned, _) | Op::Math(MathFn::Round, _), &[a]) => self.step_of(op, a, ty)?,
+            | (Op::Convert(FloatToSigned | FloatToUnsigned, _) | Op::Math(MathFn::Round, _), &[a]) => {
+                self.step_of(op, a, ty)?
+            }
             _ => None,
         };
         let term = chosen.map_or_else(|| self.push(op, operands, ty), Ok)?;
-        if let (&Op::Compare(predicate, ..), &[left, right], Term::Const(..), Phase::Verdict) = (op, operands, term, self.phase) {
+        if let (&Op::Compare(predicate, ..), &[left, right], Term::Const(..), Phase::Verdict) =
+            (op, operands, term, self.phase)
+        {
             let distance = self.trace.compare(self.cell, predicate, left, right).range.abs().lo;
             self.note_margin(predicate, distance);
         }
@@ -72,7 +78,8 @@ impl Machine<'_> {
             let magnitude = self.magnitude(a)?;
             return self.negated(magnitude).map(Some);
         }
-        let is_positive = !self.trace.set(sign).contains(ty.float_bits(-0.0)) || self.decide(Order::Float.gt(), sign, float(ty, 0.0))?;
+        let is_positive = !self.trace.set(sign).contains(ty.float_bits(-0.0))
+            || self.decide(Order::Float.gt(), sign, float(ty, 0.0))?;
         is_positive.then(|| self.magnitude(a)).transpose()
     }
 
@@ -118,7 +125,9 @@ impl Machine<'_> {
     /// Within one period, `fmod` is an exact subtraction.
     fn remainder(&mut self, a: Term, period: f64) -> Result<Option<Term>, Halt> {
         let ty = self.trace.ty(a);
-        let is_near = |reals: &Interval| reals.hi - reals.lo < MOST_OUTCOMES * period && reals.magnitude() < MOST_PERIODS * period;
+        let is_near = |reals: &Interval| {
+            reals.hi - reals.lo < MOST_OUTCOMES * period && reals.magnitude() < MOST_PERIODS * period
+        };
         if !period.is_normal() || self.tighten(a)?.filter(is_near).is_none() {
             return Ok(None);
         }

@@ -106,7 +106,8 @@ impl Trace {
     pub(crate) fn known(&self, left: Term, right: Term, order: Order) -> Predicate {
         let (left, right) = (self.plain(left, order), self.plain(right, order));
         let differ = left != right;
-        let mut known = Predicate { order, less: differ, equal: true, greater: differ, unordered: order == Order::Float };
+        let mut known =
+            Predicate { order, less: differ, equal: true, greater: differ, unordered: order == Order::Float };
         let mut keep = |fact: Predicate| {
             known.less &= fact.less;
             known.equal &= fact.equal;

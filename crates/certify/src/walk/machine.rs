@@ -67,7 +67,8 @@ impl<'a> Machine<'a> {
     pub fn finish(mut self, steps: &mut u64, others: &mut Vec<Machine<'a>>) -> Option<Path> {
         let end = loop {
             *steps += 1 + std::mem::take(&mut self.trace.steps);
-            if *steps > self.walker.most_steps || self.frames.len() > MOST_FRAMES {
+            let Walker { most_steps, most_paths, .. } = *self.walker;
+            if *steps > most_steps || others.len() >= most_paths || self.frames.len() > MOST_FRAMES {
                 break End::OutOfSteps;
             }
             match self.step() {
@@ -180,7 +181,11 @@ impl<'a> Machine<'a> {
         let edge: &Edge = match exit {
             Exit::Jump(edge) => edge,
             Exit::Branch { condition, if_true, if_false } => {
-                if self.resolve(self.term(*condition))? { if_true } else { if_false }
+                if self.resolve(self.term(*condition))? {
+                    if_true
+                } else {
+                    if_false
+                }
             }
             Exit::Switch { value, cases, default } => {
                 let (value, mut chosen) = (self.term(*value), default);

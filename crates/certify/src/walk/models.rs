@@ -40,17 +40,26 @@ impl Trace {
         Some(cell.sub(&*finite(left)?, &*finite(right)?, EXACT))
     }
 
-    pub(super) fn evaluate(&self, cell: &Cell, op: &Op, operands: &[Term], ty: Type) -> Result<(Set, Shared), Impossible> {
+    pub(super) fn evaluate(
+        &self,
+        cell: &Cell,
+        op: &Op,
+        operands: &[Term],
+        ty: Type,
+    ) -> Result<(Set, Shared), Impossible> {
         if self.is_alias(op, operands, ty) {
             return Ok((with_both_zeros(&self.set(operands[0])), self.model(cell, operands[0])));
         }
         let sets: Vec<Set> = operands.iter().map(|&operand| self.set(operand)).collect();
         let mut set = domains::forward(op, &sets, ty);
-        let model = if ty.is_float() { self.of_float(cell, op, operands, ty) } else { self.of_integer(cell, op, operands, ty) };
+        let model =
+            if ty.is_float() { self.of_float(cell, op, operands, ty) } else { self.of_integer(cell, op, operands, ty) };
         match &model {
             Some(model) if ty.is_float() => set = set.meet(&with_both_zeros(&model.set())),
             Some(model) => {
-                if let Some(order) = [Order::Signed, Order::Unsigned].into_iter().find(|&it| fits(model.values(), ty, it)) {
+                if let Some(order) =
+                    [Order::Signed, Order::Unsigned].into_iter().find(|&it| fits(model.values(), ty, it))
+                {
                     set = set.meet(&Set::within(ty, order, model.values()));
                 }
             }
@@ -92,7 +101,8 @@ impl Trace {
 
     fn of_integer(&self, cell: &Cell, op: &Op, operands: &[Term], ty: Type) -> Option<Model> {
         use {BinaryOp::*, Conversion::*};
-        let modular = |term: Term| self.node(term).and_then(|node| node.model.clone()).or_else(|| self.model(cell, term));
+        let modular =
+            |term: Term| self.node(term).and_then(|node| node.model.clone()).or_else(|| self.model(cell, term));
         let constant = |value: f64| cell.constant(value, EXACT);
         let power = |bits: u128| 2f64.powi((bits % u128::from(ty.bits())) as i32);
         Some(match (op, operands) {
@@ -135,7 +145,7 @@ impl Trace {
             (&Op::Convert(conversion @ (FloatToSigned | FloatToUnsigned), value), &[a]) => {
                 let whole = cell.apply(&Op::Unary(UnaryOp::Trunc, value), &[&*self.model(cell, a)?], self.ty(a))?;
                 let order = if conversion == FloatToSigned { Order::Signed } else { Order::Unsigned };
-                Some(whole).filter(|whole| whole.is_finite() && fits(whole.values(), ty, order))?
+                (whole.is_finite() && fits(whole.values(), ty, order)).then(|| cell.convert(&whole, EXACT))?
             }
             (Op::Convert(Bitcast, _), &[a]) => {
                 let (scale, offset) = binade(&self.set(a), self.ty(a))?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use domains::{Lattice, Value as Set};
 use ir::{Conversion, EntityRef, Loc, Op, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use taylor::{Cell, MAX_INPUTS, Model};
+use taylor::{Cell, EXACT, MAX_INPUTS, Model};
 
 use super::decide::Fact;
 use crate::Region;
@@ -37,7 +37,7 @@ pub struct Node {
     pub inputs: u64,
     /// Where it came to depend on steps that were not told apart, on a float's bits, or on something unknown.
     pub blur: Option<Loc>,
-    /// An integer equals its model modulo 2 to its width.
+    /// An integer's is [`EXACT`], and equals it modulo 2 to its width.
     pub(super) model: Option<Rc<Model>>,
 }
 
@@ -62,7 +62,8 @@ impl Trace {
     pub(super) fn new(cell: &Cell, region: &Region) -> Trace {
         let nodes = region.iter().enumerate().map(|(index, span)| {
             let ty = span.scalar.ty();
-            let model = if index < MAX_INPUTS { cell.input(index, ty) } else { cell.between(span.reals(), ty) };
+            let rounds = if ty.is_float() { ty } else { EXACT };
+            let model = if index < MAX_INPUTS { cell.input(index, rounds) } else { cell.between(span.reals(), rounds) };
             let (kind, inputs, model) = (Kind::Input(index), Trace::mask(index), Some(Rc::new(model)));
             Rc::new(Node { kind, operands: Vec::new(), ty, set: span.set(), inputs, blur: None, model })
         });
@@ -126,7 +127,14 @@ impl Trace {
     }
 
     /// The result of a pure operation, whose own values are ignored.
-    pub(super) fn push(&mut self, cell: &Cell, op: &Op, operands: &[Term], ty: Type, at: Loc) -> Result<Term, Impossible> {
+    pub(super) fn push(
+        &mut self,
+        cell: &Cell,
+        op: &Op,
+        operands: &[Term],
+        ty: Type,
+        at: Loc,
+    ) -> Result<Term, Impossible> {
         if let Some(bits) = fold(op, operands, ty).filter(|_| !self.is_alias(op, operands, ty)) {
             return Ok(Term::Const(ty, bits));
         }
