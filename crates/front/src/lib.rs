@@ -4,6 +4,7 @@ mod c;
 mod cache;
 mod memo;
 mod rust;
+mod signature;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
@@ -14,7 +15,8 @@ pub use contract::Source;
 pub use harness::Refusal;
 use ir::{Diagnostic, Func, Program};
 pub use rust::rust_compilers;
-use subject::{Subject, Universal};
+pub use signature::signature_judge;
+use subject::{Judge, Subject, Universal};
 
 /// The user's code, compiled and indexed.
 pub struct Project {
@@ -126,13 +128,28 @@ impl Project {
 
     /// One of [`Project::functions`], linked, verified and simplified.
     pub fn subject_with(&self, function: &FunctionEntry, options: Options) -> Result<Subject, Refusal> {
+        self.built(function, options, harness::build)
+    }
+
+    /// The judge of one of [`Project::functions`], for a single call.
+    pub fn judge(&self, function: &FunctionEntry, options: Options) -> Result<Judge, Refusal> {
+        self.built(function, Options { earlier: &[], earlier_calls: 0, ..options }, harness::judge)
+    }
+
+    fn built<T: Runnable>(
+        &self,
+        function: &FunctionEntry,
+        options: Options,
+        build: impl Harness<T>,
+    ) -> Result<T, Refusal> {
         without_panic(|| {
-            let mut subject = self.link(function, options, harness::build)?;
+            let mut built = self.link(function, options, build)?;
             if !options.unsimplified {
+                let subject = built.subject();
                 passes::simplify(&mut subject.program, subject.entry);
                 ir::verify(&subject.program).map_err(|reason| internal_error(&reason))?;
             }
-            Ok(subject)
+            Ok(built)
         })
     }
 
@@ -174,11 +191,28 @@ trait Built {
     fn parts(&mut self) -> (&mut Program, &mut Vec<Diagnostic>);
 }
 
-impl Built for Subject {
+trait Runnable {
+    fn subject(&mut self) -> &mut Subject;
+}
+
+impl Runnable for Subject {
+    fn subject(&mut self) -> &mut Subject {
+        self
+    }
+}
+
+impl Runnable for Judge {
+    fn subject(&mut self) -> &mut Subject {
+        &mut self.subject
+    }
+}
+
+impl<T: Runnable> Built for T {
     const IS_PROOF: bool = false;
 
     fn parts(&mut self) -> (&mut Program, &mut Vec<Diagnostic>) {
-        (&mut self.program, &mut self.notes)
+        let subject = self.subject();
+        (&mut subject.program, &mut subject.notes)
     }
 }
 

@@ -6,6 +6,7 @@
 mod bounds;
 mod calls;
 mod entry;
+mod judge;
 mod layout;
 mod outside;
 mod path;
@@ -15,9 +16,10 @@ mod usage;
 
 use contract::{Binding, CheckedContract, Contract, Scope};
 use ir::{Diagnostic, Func, TypeId};
-use subject::Subject;
+use subject::{Judge, Subject};
 
 use bounds::Bounds;
+pub use judge::{judge, judge_black_box};
 pub use universal::{Watching, universal};
 
 pub struct Request<'a> {
@@ -42,18 +44,40 @@ pub enum Refusal {
 
 /// Makes a subject of a function, and takes the program out of the scope for it.
 pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal> {
+    Ok(assemble(scope, request, Role::Subject)?.subject)
+}
+
+/// What an entry is written for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Subject,
+    Judge,
+    BlackBox,
+}
+
+fn assemble(scope: &mut dyn Scope, request: Request, role: Role) -> Result<Judge, Refusal> {
     let at = scope.program().functions[request.function].at;
-    let Described { prototype, contract, declared_extents } = Described::new(scope, &request)?;
+    let Described { prototype, mut contract, declared_extents } = Described::new(scope, &request)?;
     if let Some((claim, reason)) = contract.requires.iter().find_map(|claim| Some((claim, claim.term.undecided()?))) {
         return Err(Refusal::Skipped(format!("requires `{}`, which {reason}", claim.text)));
     }
     let program = scope.program();
     let mut bounds = bounds_of(&contract, program, request.name)?;
     let mut plan = plan::plan(program, &request, &prototype, &contract, &declared_extents, &mut bounds, false)?;
+    if role != Role::Subject {
+        judge::drop_own_calls(&mut contract, request.function, role)?;
+    }
+    if role == Role::BlackBox {
+        judge::settle_outputs(&mut plan);
+    }
     let mut layout = layout::lay_out(&plan, &mut bounds);
     let sequence = calls::Sequence::lay_out(&request, &plan, &mut layout)?;
-    let entry = entry::write(program, &request, &prototype, &contract, &plan, &layout, sequence.as_ref())?;
+    let entry = entry::write(program, (&request, role), &prototype, &contract, &plan, &layout, sequence.as_ref())?;
     let calls = sequence.map(|sequence| sequence.rearrange(&plan, &mut layout));
+    let (input_count, output_count) = (layout.cells.len(), layout.word_count);
+    if role != Role::Subject {
+        layout.cells.resize(input_count + 1 + output_count, layout::count_cell(contract::IntRange::point(0)));
+    }
     let mut notes = contract.notes;
     notes.append(&mut plan.notes);
     let initial_globals = initial_globals(scope, &plan);
@@ -81,7 +105,7 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
         notes,
     };
     outside::connect(scope, &mut subject, &request, &contract.requires)?;
-    Ok(subject)
+    Ok(Judge { subject, input_count, output_count })
 }
 
 /// A function as its prototype and its contract describe it.

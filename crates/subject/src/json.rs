@@ -47,7 +47,8 @@ impl Shape {
         }
     }
 
-    pub(crate) fn read(&self, value: &Value, name: &str, cells: &mut [u64]) -> Result<(), Diagnostic> {
+    /// Sets the cells or words that the shape indexes. `name` is what errors call the value.
+    pub fn read(&self, value: &Value, name: &str, cells: &mut [u64]) -> Result<(), Diagnostic> {
         let wrong = |wanted: &str| Diagnostic::new(format!("`{name}` must be {wanted}, and is {}", describe(value)));
         match (self, value) {
             (Shape::Leaf(index, scalar), _) => cells[*index] = scalar.read(value).map_err(|wanted| wrong(&wanted))?,

@@ -6,12 +6,14 @@
 mod claims;
 mod input;
 mod json;
+mod judge;
 mod layout;
 mod universal;
 
 use ir::{Diagnostic, FaultKind, Func, Loc, Program};
 
 pub use claims::*;
+pub use judge::*;
 pub use layout::*;
 pub use universal::*;
 

@@ -6,6 +6,7 @@
 
 mod call;
 mod facts;
+mod margin;
 mod memory;
 mod number;
 mod proof;
@@ -15,7 +16,7 @@ use ir::{
     BinaryOp, Block, Builder, Edge, FaultKind, Location, Op, Order, Position, Program, SourceFile, Type, UnaryOp, Value,
 };
 
-use crate::{Approximation, Claim, IntRange, Kind, Relation, Term, Ty};
+use crate::{Approximation, Claim, IntRange, Kind, Relation, Term, Tolerance, Ty};
 pub use facts::Fact;
 use number::{Width, type_of};
 pub(crate) use proof::read_on_entry;
@@ -116,17 +117,7 @@ impl<'a> Lowering<'a> {
                 this.leave_if(is_exempt, true, done);
             }
             let (result, reference) = (this.value(result), this.value(&claim.term));
-            let absolute = tolerance.absolute.as_ref().map(|term| this.value(term));
-            let fraction = tolerance.relative.as_ref().map(|term| this.value(term));
-            let b = &mut this.builder;
-            let mut allowed = absolute.unwrap_or_else(|| b.float(Type::F64, 0.0));
-            if let Some(fraction) = fraction {
-                // An infinite reference must not make every result near enough.
-                let (magnitude, largest) = (b.unary(UnaryOp::FAbs, reference), b.float(Type::F64, f64::MAX));
-                let magnitude = b.value(Op::Math(ir::MathFn::Fmin, vec![magnitude, largest]), Type::F64);
-                let relative = b.binary(BinaryOp::FMul, fraction, magnitude);
-                allowed = b.binary(BinaryOp::FAdd, allowed, relative);
-            }
+            let allowed = this.allowance(tolerance, reference);
             observe(this, [result, reference, allowed]);
             let b = &mut this.builder;
             let difference = b.binary(BinaryOp::FSub, result, reference);
@@ -143,6 +134,22 @@ impl<'a> Lowering<'a> {
             this.enter(done)
         });
         self.fail_unless(ok, claim);
+    }
+
+    /// How far from `reference` a result may be.
+    fn allowance(&mut self, tolerance: &Tolerance, reference: Value) -> Value {
+        let absolute = tolerance.absolute.as_ref().map(|term| self.value(term));
+        let fraction = tolerance.relative.as_ref().map(|term| self.value(term));
+        let b = &mut self.builder;
+        let mut allowed = absolute.unwrap_or_else(|| b.float(Type::F64, 0.0));
+        if let Some(fraction) = fraction {
+            // An infinite reference must not make every result near enough.
+            let (magnitude, largest) = (b.unary(UnaryOp::FAbs, reference), b.float(Type::F64, f64::MAX));
+            let magnitude = b.value(Op::Math(ir::MathFn::Fmin, vec![magnitude, largest]), Type::F64);
+            let relative = b.binary(BinaryOp::FMul, fraction, magnitude);
+            allowed = b.binary(BinaryOp::FAdd, allowed, relative);
+        }
+        allowed
     }
 
     /// The value of a condition or a real, or these bits if it is undecided.
@@ -259,15 +266,20 @@ impl<'a> Lowering<'a> {
     }
 
     fn compare(&mut self, relation: Relation, left: &Term, right: &Term) -> Value {
-        let (order, a, b) = match (left.ty, right.ty) {
+        let (order, a, b) = self.comparands(left, right);
+        self.builder.compare(relation.predicate(order), a, b)
+    }
+
+    /// The values of two terms in one type, and its order.
+    fn comparands(&mut self, left: &Term, right: &Term) -> (Order, Value, Value) {
+        match (left.ty, right.ty) {
             (Ty::Int(a), Ty::Int(b)) => {
                 let width = Width::of(a.hull(b));
                 (width.order(), self.integer_as(left, width.ty()), self.integer_as(right, width.ty()))
             }
             (Ty::Real, _) => (Order::Float, self.value(left), self.value(right)),
             _ => (Order::Unsigned, self.value(left), self.value(right)),
-        };
-        self.builder.compare(relation.predicate(order), a, b)
+        }
     }
 
     fn conditional(&mut self, term: &Term) -> Value {
@@ -284,15 +296,13 @@ impl<'a> Lowering<'a> {
         self.enter(done)
     }
 
-    fn quantifier(&mut self, universal: bool, variable: usize, operands: &[Term]) -> Value {
-        let (low, high, body) = (&operands[0], &operands[1], &operands[2]);
+    /// The first and the last value of a quantifier. With none, control takes the edge `empty`.
+    fn begin_range(&mut self, low: &Term, high: &Term, empty: Edge) -> (Width, Value, Value) {
         let width = Width::of(low.range().hull(high.range()));
         let (first, last) = (self.integer_as(low, width.ty()), self.integer_as(high, width.ty()));
-        let (start, head) = (self.builder.add_block(&[]), self.builder.add_block(&[width.ty()]));
-        let done = self.builder.add_block(&[Type::BOOL]);
-        let exhausted = Edge { block: done, arguments: vec![self.builder.int(Type::BOOL, universal.into())] };
+        let start = self.builder.add_block(&[]);
         let has_values = self.builder.compare(width.order().le(), first, last);
-        self.builder.branch(has_values, start, exhausted.clone());
+        self.builder.branch(has_values, start, empty);
         self.builder.block = start;
         let span = high.range().apply(crate::Operator::Subtract, low.range()).unwrap_or(IntRange::ALL);
         if span.high > MAX_ITERATIONS {
@@ -301,6 +311,14 @@ impl<'a> Lowering<'a> {
             let is_short = self.builder.compare(Order::Unsigned.le(), span, most);
             self.require(is_short);
         }
+        (width, first, last)
+    }
+
+    fn quantifier(&mut self, universal: bool, variable: usize, operands: &[Term]) -> Value {
+        let done = self.builder.add_block(&[Type::BOOL]);
+        let exhausted = Edge { block: done, arguments: vec![self.builder.int(Type::BOOL, universal.into())] };
+        let (width, first, last) = self.begin_range(&operands[0], &operands[1], exhausted.clone());
+        let (head, body) = (self.builder.add_block(&[width.ty()]), &operands[2]);
         self.builder.jump(head, &[first]);
         let current = self.enter(head);
         self.bound.push((variable, current));

@@ -205,11 +205,11 @@ fn distance(from: &Path, to: &Path) -> (usize, usize) {
     (from.components().count() - shared, to.components().count() - shared)
 }
 
-fn scratch_folder() -> Result<tempfile::TempDir, Diagnostic> {
+pub(crate) fn scratch_folder() -> Result<tempfile::TempDir, Diagnostic> {
     let parent = std::path::absolute(std::env::temp_dir()).map_err(scratch_error)?;
     tempfile::Builder::new().prefix("seamline").tempdir_in(parent).map_err(scratch_error)
 }
 
-fn scratch_error(error: std::io::Error) -> Diagnostic {
+pub(crate) fn scratch_error(error: std::io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot write a temporary file: {error}")).help("set TMPDIR to a folder with room")
 }

@@ -5,6 +5,7 @@ mod cache;
 mod compiling;
 mod contracts;
 mod cross;
+mod judge;
 mod outside;
 mod paths;
 mod prelude;

@@ -57,7 +57,7 @@ impl Writer<'_> {
         b.binary(BinaryOp::Add, low, high)
     }
 
-    fn fill(&mut self, node: &Node, address: Value, mut cell: Index) {
+    pub(super) fn fill(&mut self, node: &Node, address: Value, mut cell: Index) {
         match node {
             Node::Number(Number { scalar, shift: Some(shift), .. }) => {
                 let value = self.input(cell, scalar.ty());

@@ -2,6 +2,7 @@
 
 mod fill;
 mod general;
+mod judge;
 mod report;
 mod sequence;
 mod universal;
@@ -14,7 +15,7 @@ use crate::calls::Sequence;
 use crate::layout::Layout;
 use crate::path::{Path, Root};
 use crate::plan::{Items, Length, Node, Object, Plan, Variants};
-use crate::{Refusal, Request};
+use crate::{Refusal, Request, Role};
 pub use universal::write_universal;
 
 pub struct Entry {
@@ -27,7 +28,7 @@ pub struct Entry {
 
 pub fn write(
     program: &mut Program,
-    request: &Request,
+    (request, role): (&Request, Role),
     prototype: &Prototype,
     contract: &CheckedContract,
     plan: &Plan,
@@ -37,7 +38,8 @@ pub fn write(
     let mut writer = Writer::new(program, request, Signature::default(), (prototype, contract, plan, layout));
     let continuity = match sequence {
         Some(sequence) => writer.sequence(sequence)?,
-        None => writer.single()?,
+        None if role == Role::Subject => writer.single()?,
+        None => writer.judge()?,
     };
     writer.builder().exit(Exit::Return(Vec::new()));
     let monotonic = monotonic(&mut writer.lowering, contract, plan);

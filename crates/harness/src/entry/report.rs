@@ -97,6 +97,19 @@ impl Writer<'_> {
 
     /// Its whole length, and as many items as there are words for.
     fn report_sequence(&mut self, items: &Items, layout: &ir::Sequence, address: Value, word: Index) {
+        let (start, length, count) = self.sequence_parts(items, layout, address);
+        self.output(word, length);
+        let start = self.readable(items, start, count);
+        self.report_items(items, count, start, word.plus(1));
+    }
+
+    /// Where its items start, how many it has, and how many of them there are words for.
+    pub(super) fn sequence_parts(
+        &mut self,
+        items: &Items,
+        layout: &ir::Sequence,
+        address: Value,
+    ) -> (Value, Value, Value) {
         let (size_type, capacity) = (self.size_type(), self.constant(items.capacity));
         let b = self.builder();
         let [start, length] =
@@ -106,10 +119,7 @@ impl Writer<'_> {
             });
         let length = b.resize(length, Type::I64, false);
         let fits = b.compare(Order::Unsigned.le(), length, capacity);
-        let count = b.select(fits, length, capacity);
-        self.output(word, length);
-        let start = self.readable(items, start, count);
-        self.report_items(items, count, start, word.plus(1));
+        (start, length, b.select(fits, length, capacity))
     }
 
     fn report_items(&mut self, items: &Items, count: Value, address: Value, word: Index) {
@@ -119,7 +129,7 @@ impl Writer<'_> {
     }
 
     /// The address and the length of what a pointer was given to point to.
-    fn object(&mut self, items: &Items, target: &Target, pointer: Storage) -> (Value, Value) {
+    pub(super) fn object(&mut self, items: &Items, target: &Target, pointer: Storage) -> (Value, Value) {
         if let Some(&(_, address, count)) = self.objects.iter().find(|(at, ..)| *at == target.allocation) {
             return (address, count);
         }
@@ -127,7 +137,7 @@ impl Writer<'_> {
     }
 
     /// The address, or that of as many zeros if the function has freed the object.
-    fn readable(&mut self, items: &Items, address: Value, count: Value) -> Value {
+    pub(super) fn readable(&mut self, items: &Items, address: Value, count: Value) -> Value {
         let bytes = self.bytes(items, count);
         let is_live = self.lowering.is_inside(address, bytes);
         let b = self.builder();

@@ -1,0 +1,108 @@
+//! Judges, against the subjects that they stand in for.
+
+use std::sync::Arc;
+
+use exec::{Executor, Interpreter, Outcome};
+use ir::{Diagnostic, Position};
+use seamline_front::{Options, Source, signature_judge};
+use serde_json::{Value, json};
+use subject::{Ask, Judge, Subject};
+
+use crate::tree::Tree;
+
+const FUNCTIONS: &str = r"
+struct pair { int count; float mean; };
+/*@ requires 0 <= n <= 3 && \valid(a + (0 .. n - 1));
+    ensures \forall integer k; 0 < k < n ==> a[k - 1] <= a[k];
+    ensures n > 0 ==> \exists integer k; 0 <= k < n && a[k] == \old(a[0]); */
+void one_pass(int n, double *a) {
+    for (int k = 1; k < n; k++) if (a[k] < a[k - 1]) { double t = a[k]; a[k] = a[k - 1]; a[k - 1] = t; }
+}
+/*@ requires x != 1; ensures (\result.count > 1 <==> x >= 2) || !(*rest < 1); ensures 6 / \result.count != 2;
+    ensures x < 0 ? \result.mean < 0 : \result.mean <= y; */
+struct pair split(int x, float y, short *rest) { *rest = y; return (struct pair){ x, x / y }; }
+/*@ approximates x / y within 0.5 + 10%; */
+double ratio(double x, double y) { return y == 2 ? 0.0 / 0.0 : (int) x / (y + 0.25); }
+";
+
+fn interpreter(subject: &Subject) -> Interpreter {
+    Interpreter::new(Arc::new(subject.program.clone()), subject.entry, subject.word_count)
+}
+
+fn ask(judge: &Judge, ask: Ask, input: &[u64], outputs: &[u64]) -> (Outcome, Vec<u64>) {
+    let (mut machine, mut row) = (interpreter(&judge.subject), Vec::new());
+    judge.pose(ask, input, outputs, &mut row);
+    (machine.run(&row), machine.words().to_vec())
+}
+
+fn judge_of(signature: &str, spec: &str) -> Result<Judge, Diagnostic> {
+    let position = Position { path: "--spec".into(), line: 1, column: 1, text: Some(spec.into()) };
+    signature_judge(signature, &[], &[Source { text: spec.into(), position }])
+}
+
+#[test]
+fn verdicts_and_the_signs_of_margins_are_those_of_the_subject() {
+    let tree = Tree::new(&[("a.c", FUNCTIONS)]);
+    let project = tree.load("a.c");
+    for function in project.functions() {
+        let subject = project.subject_with(function, Options::default()).unwrap();
+        let judge = project.judge(function, Options::default()).unwrap();
+        assert_eq!(judge.subject.cells[..judge.input_count], subject.cells);
+        let mut seen = Vec::new();
+        for k in 0..625 {
+            let [a, b, c, d] = [1, 5, 25, 125].map(|place| k / place % 5 - 1);
+            let input: Value = match function.name.as_str() {
+                "one_pass" => json!({"n": a, "a": [b, c, d]}),
+                "split" if k < 25 => json!({"x": a, "y": b}),
+                "ratio" if k < 25 => json!({"x": a, "y": b}),
+                _ => break,
+            };
+            let (cells, mut machine) = (subject.input_from_json(&input, &[]).unwrap(), interpreter(&subject));
+            let outcome = machine.run(&cells);
+            seen.push(outcome);
+            let (_, words) = ask(&judge, Ask::Admission, &cells, &[]);
+            assert_eq!(judge.requires_margin(&words) < 0.0, outcome == Outcome::Rejected, "{input}");
+            assert_eq!(ask(&judge, Ask::Verdict, &cells, machine.words()).0, outcome, "{input}");
+            if outcome != Outcome::Rejected {
+                let (ending, words) = ask(&judge, Ask::Margin, &cells, machine.words());
+                assert_eq!(ending, Outcome::Returned);
+                assert_eq!(judge.ensures_margin(&words) < 0.0, outcome == Outcome::Faulted, "{input}");
+            }
+        }
+        assert!(seen.contains(&Outcome::Returned) && seen.contains(&Outcome::Faulted), "{}", function.name);
+    }
+}
+
+#[test]
+fn a_margin_is_the_distance_to_the_nearest_clause() {
+    let spec = r"requires 0 <= x <= 4; ensures n == 2 && \result <= 3; approximates x within 2;
+                 ensures x <= 1 ==> \result > 0;";
+    let judge = judge_of("double f(double x, uint8_t n);", spec).unwrap();
+    for (x, result, margin) in [(2.0, 2.5, 0.5), (2.0, 0.25, 0.25), (4.0, 9.0, -6.0), (1.0, 0.5, 0.5f64)] {
+        let (_, words) = ask(&judge, Ask::Margin, &[f64::to_bits(x), 2], &[f64::to_bits(result)]);
+        assert_eq!(judge.ensures_margin(&words), margin, "{x} {result}");
+    }
+    let (outcome, words) = ask(&judge, Ask::Admission, &[5.5f64.to_bits(), 2], &[]);
+    assert_eq!((outcome, judge.requires_margin(&words)), (Outcome::Rejected, -1.5));
+}
+
+#[test]
+fn memory_of_a_black_box_is_an_input_unless_there_are_others() {
+    assert_eq!(judge_of("void sort(int n, double a[n])", "requires n <= 4;").unwrap().subject.output_only, []);
+    let subject = judge_of("void polar(double x, double *r)", "requires x > 0;").unwrap().subject;
+    assert_eq!(subject.output_only.len(), 1);
+    assert!(subject.notes[0].message.contains("`r` is taken to be an output"));
+}
+
+#[test]
+fn mistakes_point_at_the_option() {
+    for (signature, spec, start) in [
+        ("double f(real x)", "", "--signature:1:10: "),
+        ("double f(double x", "", "--signature:1:18: "),
+        ("char *f(double x)", "", "--signature:1:1: a black box cannot return"),
+        ("double f(double x)", r"ensures \result == f(-x);", r"--spec:1:9: `\result == f(-x)` calls the function"),
+    ] {
+        let error = judge_of(signature, spec).unwrap_err().to_string();
+        assert!(error.starts_with(start) && !error.contains("signature.c"), "{error}");
+    }
+}
