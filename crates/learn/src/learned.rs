@@ -39,11 +39,13 @@ pub enum End {
 pub struct Sphere {
     /// The index of a point.
     pub centre: usize,
+    /// The inputs that vary in it. The others keep the centre's values.
+    pub inputs: Vec<usize>,
     /// In scaled inputs.
     pub radius: f64,
     /// The mean change of the polynomials at their last fit, as a share of each output's spread. Small is converged.
     pub convergence: f64,
-    /// One for each output.
+    /// One for each output. That of an output which is not finite at the centre has no terms.
     pub polynomials: Vec<Polynomial>,
 }
 

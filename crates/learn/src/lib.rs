@@ -2,10 +2,25 @@
 //! Numerical Software" (2010). Fit local polynomials to the executions so far, ask where they break the contract, run
 //! that input, and refine.
 
+mod basis;
+mod check;
+mod explore;
+mod fit;
 mod learned;
+mod least_squares;
+mod minimise;
+mod model;
 mod problem;
+mod queue;
 mod scale;
 mod search;
+mod space;
+mod strategy;
+mod tree;
+mod vector;
+
+#[cfg(test)]
+mod tests;
 
 pub use learned::{End, Learned, Polynomial, Sphere, Term};
 pub use problem::{Input, Kind, Outcome, Point, Problem, Settings};

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use formula::{Answer, Expr};
+
 /// A function under test, with its contract. Only `execute` is costly: the rest is called many times a step.
 pub trait Problem {
     /// The numeric inputs, in the order of every `input` slice.
@@ -22,6 +24,12 @@ pub trait Problem {
     /// An admitted input near one that is not, for preconditions too narrow to meet by chance.
     fn repair(&mut self, _input: &[f64]) -> Option<Vec<f64>> {
         None
+    }
+
+    /// Where in the sphere the contract, as a formula, breaks with these outputs. Only a `hard` question, which is
+    /// rare, is worth a solver's time.
+    fn counterexample(&mut self, _sphere: &formula::Sphere, _outputs: &[Expr], _hard: bool) -> Answer {
+        Answer::Unknown
     }
 }
 

@@ -67,11 +67,26 @@ impl Scale {
         }
         let (low, high) = (self.warped(self.low), self.warped(self.high));
         let warped = low + scaled * (high - low);
-        let value = match self.warp {
+        self.rounded(match self.warp {
             Warp::Linear => warped,
             Warp::Log => warped.exp(),
             Warp::DoubleAsinh => warped.sinh().sinh(),
+        })
+    }
+
+    /// The scaled distance from a position within which the input's value may stay the same.
+    pub(crate) fn step(&self, scaled: f64) -> f64 {
+        let value = self.value(scaled);
+        let next = match self.kind {
+            Kind::Double => value.next_up(),
+            Kind::Single => f64::from((value as f32).next_up()),
+            Kind::Integer => value + 1.0,
         };
+        (self.scaled(next) - self.scaled(value)).min(1.0)
+    }
+
+    /// The nearest value that the input can take.
+    pub(crate) fn rounded(&self, value: f64) -> f64 {
         let rounded = match self.kind {
             Kind::Double => value,
             Kind::Single => f64::from(value as f32),
