@@ -2,6 +2,7 @@
 
 mod certification;
 mod coverage;
+mod learning;
 mod model;
 mod proof;
 mod snippet;
@@ -10,6 +11,7 @@ mod text;
 
 pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
+pub use learning::{Axis, Learn, LeastMargin, Polynomial, Sphere, TestedPoint};
 pub use model::*;
 pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};
 pub use snippet::decode;

@@ -23,6 +23,9 @@ pub struct Function {
     /// Why it could not be run, or not on every input.
     pub skipped: Option<String>,
     pub runs: u64,
+    /// With a journal: the executions that it saved, which `runs` leaves out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reused: Option<u64>,
     /// The budget ended a search that would have gone on.
     pub cut_short: bool,
     pub findings: Vec<Finding>,
@@ -39,6 +42,8 @@ pub struct Function {
     pub prove: Option<crate::Prove>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub certify: Option<crate::Certify>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learn: Option<crate::Learn>,
 }
 
 /// What `run` saw.
@@ -89,6 +94,9 @@ pub struct Finding {
     /// The calls that led to the place, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub callers: Vec<Place>,
+    /// For a black box that crashed or stalled: the last lines of its standard error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
     /// A shell command that shows it again.

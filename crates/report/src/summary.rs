@@ -43,12 +43,14 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
         () if report.ranked_findings().is_empty() => "nothing found".to_owned(),
         () => counts.join(" and "),
     };
+    let reused = report.functions.iter().find_map(|function| function.reused);
     lines.push(format!(
-        "{} in {}{} ({}, {:.1} s)",
+        "{} in {}{} ({}{}, {:.1} s)",
         verdict,
         counted(ran as u64, "function"),
         left_out.unwrap_or_default(),
         counted(report.functions.iter().map(|function| function.runs).sum(), "run"),
+        reused.map_or(String::new(), |count| format!(" and {count} from the journal")),
         elapsed.as_secs_f64(),
     ));
     printable(&lines.join("\n"))

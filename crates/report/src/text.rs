@@ -41,6 +41,9 @@ impl Text {
         parts.extend(report.functions.iter().filter_map(|f| Some(crate::proof::text(f, f.prove.as_ref()?, is_few))));
         let certified = |f: &Function| Some(crate::certification::text(f, f.certify.as_ref()?, is_few));
         parts.extend(report.functions.iter().filter_map(certified));
+        let learned = report.functions.iter().filter(|function| function.skipped.is_none());
+        let learned: Vec<String> = learned.filter_map(|f| crate::learning::text(f, f.learn.as_ref()?)).collect();
+        parts.extend((!learned.is_empty()).then(|| learned.join("\n")));
         let executions: Vec<String> =
             report.functions.iter().filter_map(|f| Some(execution(f, f.execution.as_ref()?))).collect();
         parts.push(if executions.is_empty() { summary(report, elapsed) } else { executions.join("\n") });
@@ -102,6 +105,7 @@ fn details(finding: &Finding) -> Vec<(&'static str, String)> {
             format!("this depends on values from outside the code: `{}`", finding.outside.join("`, `")),
         ));
     }
+    details.extend(finding.stderr.iter().map(|stderr| ("stderr", stderr.clone())));
     details.extend(finding.help.iter().map(|help| ("help", help.clone())));
     details.push(("replay", finding.replay.clone()));
     details

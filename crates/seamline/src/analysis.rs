@@ -37,7 +37,7 @@ impl Analysis<'_> {
             Task::Cover(options) => tests = self.cover(&mut session, options),
             Task::Check => self.check(&mut session),
             Task::Seams => self.seams(&mut session),
-            Task::Prove(_) | Task::Certify(_) => unreachable!("these start from a universal program"),
+            Task::Prove(_) | Task::Certify(_) | Task::Learn => unreachable!("these need more than a subject"),
             Task::Run { input, neighbor, earlier } => {
                 self.run(&mut session, input, neighbor.as_ref(), earlier).map_err(Refusal::Invalid)?
             }
@@ -47,7 +47,7 @@ impl Analysis<'_> {
         let is_settled =
             self.entry.cover.as_ref().is_some_and(|cover| cover.covered + cover.infeasible == cover.branches);
         self.entry.cut_short = session.meter.was_cut_short() && !is_settled;
-        self.account_for_runs(&session, task).map(|()| tests)
+        account_for_runs(self.entry, &session, task).map(|()| tests)
     }
 
     fn check(&mut self, session: &mut Session) {
@@ -125,69 +125,71 @@ impl Analysis<'_> {
         let Ok((outcome, failure)) = session.replay(&point) else { return Ok(point) };
         let words = session.last().words();
         if outcome == Outcome::Rejected && session.last().stop().phase == Phase::Setup {
-            let error = Diagnostic::new(format!("this input does not satisfy the `requires` of `{}`", subject.name));
-            let clause = subject.program.sources.position(subject.program.blame(session.last().stop().stack));
-            return Err(Diagnostic {
-                position: clause.map(Box::new),
-                ..error.help("choose another input, or widen the clause")
-            });
+            return Err(rejection(subject, session.last().stop()));
         }
         subject.check_list_lengths(input, earlier, words)?;
         let returned = outcome == Outcome::Returned
             || outcome == Outcome::Faulted && session.last().stop().phase == Phase::Verdict;
-        let to_json = |shape: &subject::Shape| shape.to_json(words, &point, words);
-        self.entry.execution =
-            matches!(outcome, Outcome::Returned | Outcome::Faulted | Outcome::OutOfSteps).then(|| Execution {
-                input: subject.input_to_json(&point, words),
-                returned,
-                result: subject.result.as_ref().filter(|_| returned).map_or(Value::Null, to_json),
-                outputs: subject
-                    .effects
-                    .iter()
-                    .filter(|_| returned)
-                    .map(|(name, shape)| (name.clone(), to_json(shape)))
-                    .collect(),
-            });
+        self.entry.execution = matches!(outcome, Outcome::Returned | Outcome::Faulted | Outcome::OutOfSteps)
+            .then(|| execution(subject, &point, words, returned));
         self.entry.findings.extend(failure.map(|failure| of_failure(subject, &failure, &self.replay)));
         Ok(point)
     }
+}
 
-    /// A function whose inputs could not all be run must not pass for a clean one.
-    fn account_for_runs(&mut self, session: &Session, task: &Task) -> Result<(), Refusal> {
-        let (tally, subject) = (&session.tally, self.subject);
-        let at = |stop: &Stop| {
-            let place = place_of(subject, subject.program.blame(stop.stack.iter().copied()));
-            format!("{}:{}", place.file, place.line)
-        };
-        let reason = |stop: &Stop| format!("{}, at {}", stop.message, at(stop));
-        let has_result = tally.returned > 0
-            || !self.entry.findings.is_empty()
-            || (tally.faulted > 0 && !matches!(task, Task::Seams | Task::Cover(..)));
-        let skipped = match (&tally.first_unsupported, &tally.first_exhausted, &tally.last_rejection) {
-            (Some(stop), ..) => reason(stop),
-            (_, Some(stop), _) if has_result => {
-                let message = format!("some inputs of `{}` were left out: it {}", subject.name, reason(stop));
-                self.entry.notes.push(note(&Diagnostic::new(message)));
-                return Ok(());
-            }
-            _ if has_result || self.entry.execution.is_some() => return Ok(()),
-            (_, Some(stop), _) => reason(stop),
-            _ if let Some(fault) = &tally.first_fault => {
-                match subject.guesses.iter().find(|guess| Some(guess.allocation) == fault.allocation) {
-                    Some(guess) => format!("needs the real extent of `{}`, as in `{}`", guess.parameter, guess.clause),
-                    None => "failed on every input tried, as `seamline check` shows".to_owned(),
-                }
-            }
-            _ if tally.out_of_steps > 0 => "never ended within the budget".to_owned(),
-            (.., Some(stop)) if stop.phase != Phase::Setup => {
-                format!(
-                    "never returned: it waits for the outside world, hands control to it or breaks its contract, at {}",
-                    at(stop)
-                )
-            }
-            (.., Some(stop)) => format!("has a `requires`, at {}, that no input was found to satisfy", at(stop)),
-            _ => "was out of budget before its first run".to_owned(),
-        };
-        Err(Refusal::Skipped(skipped))
+pub fn execution(subject: &Subject, cells: &[u64], words: &[u64], returned: bool) -> Execution {
+    let to_json = |shape: &subject::Shape| shape.to_json(words, cells, words);
+    let effects = subject.effects.iter().filter(|_| returned);
+    Execution {
+        input: subject.input_to_json(cells, words),
+        returned,
+        result: subject.result.as_ref().filter(|_| returned).map_or(Value::Null, to_json),
+        outputs: effects.map(|(name, shape)| (name.clone(), to_json(shape))).collect(),
     }
+}
+
+/// The error for a given input on which `requires` stopped the run.
+pub fn rejection(subject: &Subject, stop: Stop) -> Diagnostic {
+    let error = Diagnostic::new(format!("this input does not satisfy the `requires` of `{}`", subject.name));
+    let clause = subject.program.sources.position(subject.program.blame(stop.stack));
+    Diagnostic { position: clause.map(Box::new), ..error.help("choose another input, or widen the clause") }
+}
+
+/// A function whose inputs could not all be run must not pass for a clean one.
+pub fn account_for_runs(entry: &mut Function, session: &Session, task: &Task) -> Result<(), Refusal> {
+    let (tally, subject) = (&session.tally, session.subject);
+    let at = |stop: &Stop| {
+        let place = place_of(subject, subject.program.blame(stop.stack.iter().copied()));
+        format!("{}:{}", place.file, place.line)
+    };
+    let reason = |stop: &Stop| format!("{}, at {}", stop.message, at(stop));
+    let has_result = tally.returned > 0
+        || !entry.findings.is_empty()
+        || (tally.faulted > 0 && !matches!(task, Task::Seams | Task::Cover(..)));
+    let skipped = match (&tally.first_unsupported, &tally.first_exhausted, &tally.last_rejection) {
+        (Some(stop), ..) => reason(stop),
+        (_, Some(stop), _) if has_result => {
+            let message = format!("some inputs of `{}` were left out: it {}", subject.name, reason(stop));
+            entry.notes.push(note(&Diagnostic::new(message)));
+            return Ok(());
+        }
+        _ if has_result || entry.execution.is_some() => return Ok(()),
+        (_, Some(stop), _) => reason(stop),
+        _ if let Some(fault) = &tally.first_fault => {
+            match subject.guesses.iter().find(|guess| Some(guess.allocation) == fault.allocation) {
+                Some(guess) => format!("needs the real extent of `{}`, as in `{}`", guess.parameter, guess.clause),
+                None => "failed on every input tried, as `seamline check` shows".to_owned(),
+            }
+        }
+        _ if tally.out_of_steps > 0 => "never ended within the budget".to_owned(),
+        (.., Some(stop)) if stop.phase != Phase::Setup => {
+            format!(
+                "never returned: it waits for the outside world, hands control to it or breaks its contract, at {}",
+                at(stop)
+            )
+        }
+        (.., Some(stop)) => format!("has a `requires`, at {}, that no input was found to satisfy", at(stop)),
+        _ => "was out of budget before its first run".to_owned(),
+    };
+    Err(Refusal::Skipped(skipped))
 }

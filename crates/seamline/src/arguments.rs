@@ -10,6 +10,7 @@ use front::Source;
 use search::Budget;
 use serde_json::Value;
 
+use crate::black_box::BlackBoxOptions;
 use crate::certifying::CertifyOptions;
 use crate::covering::CoverOptions;
 use crate::proving::ProveOptions;
@@ -41,6 +42,8 @@ pub enum Verb {
         subjects: Subjects,
         #[command(flatten)]
         limits: Limits,
+        #[command(flatten)]
+        black_box: BlackBoxOptions,
     },
     /// Find few tests that take every branch, and prove the rest infeasible
     Cover {
@@ -69,6 +72,15 @@ pub enum Verb {
         #[command(flatten)]
         options: CertifyOptions,
     },
+    /// Break the contract in few runs, by learning a model; also for a program in any language
+    Learn {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+        #[command(flatten)]
+        black_box: BlackBoxOptions,
+    },
     /// Run one input, with every check; replays any finding
     Run {
         #[command(flatten)]
@@ -82,6 +94,8 @@ pub enum Verb {
         /// The inputs of the calls before, as a list
         #[arg(long, value_name = "JSON", value_parser = json_list, default_value = "[]")]
         earlier: Calls,
+        #[command(flatten)]
+        black_box: BlackBoxOptions,
     },
     /// Say which compilers and solvers were found, and how to get the rest
     Doctor {
@@ -119,10 +133,10 @@ pub struct Subjects {
 
 #[derive(Args, Clone, Copy, Default)]
 pub struct Limits {
-    /// Most time for one function [default: 2, or none with --runs]
+    /// Most time for one function [default: 2, or none with --runs or for a black box]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,
-    /// Most executions of one function; without --time, the results then depend on the seed alone
+    /// Most executions of one function; without --time, the results then depend on the seed alone [default for a black box: 300, or 1000 for seams]
     #[arg(long, value_name = "N")]
     pub runs: Option<NonZeroU64>,
     /// [default: 0]
@@ -192,7 +206,7 @@ pub fn range(text: &str) -> Result<Range, String> {
     Ok(Range { as_written: text.to_owned(), clause })
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     to_duration(text.parse().unwrap_or(f64::NAN))
 }
 

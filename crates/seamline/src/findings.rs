@@ -52,6 +52,7 @@ pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Find
         repeats: (failure.kind == FaultKind::Hang).then_some(failure.is_error),
         result: result.map(|shape| shape.to_json(&failure.words, &failure.input, &failure.words)),
         callers: failure.callers.iter().map(|&at| place_of(subject, at)).collect(),
+        stderr: None,
         help,
     }
 }
@@ -92,6 +93,7 @@ pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
         repeats: None,
         result: None,
         callers: Vec::new(),
+        stderr: None,
         help: None,
     }
 }
@@ -120,6 +122,7 @@ pub fn of_reversal(subject: &Subject, reversal: &Reversal, replay: &Replay) -> F
         repeats: None,
         result: None,
         callers: Vec::new(),
+        stderr: None,
         help: None,
     }
 }

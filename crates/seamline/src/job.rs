@@ -16,6 +16,7 @@ use crate::arguments::{Format, Limits};
 use crate::certifying::{Certifying, Papers};
 use crate::covering::Tested;
 use crate::findings::{note, shown_path};
+use crate::learning;
 use crate::progress::bar;
 use crate::proving::Proving;
 use crate::replay::Replay;
@@ -43,12 +44,7 @@ impl Job<'_> {
         // Threads beyond the cores only share them, and thousands would bring the machine to a halt.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = self.settings.arguments.jobs.map_or(cores, |jobs| jobs.get().min(2 * cores));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool = pool.stack_size(exec::STACK_BYTES).build();
-        let pool =
-            pool.map_err(|error| Diagnostic::new(format!("cannot start threads: {error}")).help("try a smaller -j"))?;
-        let outcome = pool.install(|| without_panic(|| self.run_in_pool()));
-        outcome.unwrap_or_else(|reason| Err(Diagnostic::new(reason)))
+        in_pool(threads, || self.run_in_pool())
     }
 
     fn run_in_pool(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
@@ -63,6 +59,11 @@ impl Job<'_> {
         match &self.task {
             Task::Cover(options) => options.check_destinations(project.functions())?,
             Task::Certify(task) => task.check_destinations(project.functions(), chosen.len())?,
+            Task::Learn if self.limits.calls.is_some_and(|calls| calls > 1) => {
+                return Err(
+                    Diagnostic::new("`learn` models one call at a time").help("`check --calls` searches sequences")
+                );
+            }
             _ => {}
         }
         let progress = bar("Testing", chosen.len());
@@ -132,7 +133,11 @@ impl Job<'_> {
             (budget, options.earlier_calls) = (limits.budget(), limits.calls.map_or(0, |calls| calls - 1));
         }
         budget.interrupt = self.interrupt.clone();
-        let replay = Replay { subjects: self.settings.arguments, pattern: pattern_for(function, project.functions()) };
+        let replay = Replay {
+            subjects: self.settings.arguments,
+            black_box: None,
+            pattern: pattern_for(function, project.functions()),
+        };
         let proving = &Proving { project, function, options };
         match task {
             Task::Prove(asked) => {
@@ -143,6 +148,7 @@ impl Job<'_> {
                 let papers = Certifying { proving, task, replay: &replay, is_alone }.carry_out(budget, entry)?;
                 Ok(Kept { papers, tested: None })
             }
+            Task::Learn => learning::carry_out(proving, &replay, budget, entry).map(|()| Kept::default()),
             Task::Cover(asked) => {
                 let marked = Marked::new(project.subject_with(function, Options { unsimplified: true, ..options })?);
                 let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), proving, replay, entry };
@@ -179,6 +185,16 @@ impl Job<'_> {
     fn is_interrupted(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
     }
+}
+
+/// Does a job on threads whose stacks have room for the code under test.
+pub fn in_pool<T: Send>(threads: usize, job: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    let pool = pool.stack_size(exec::STACK_BYTES).build();
+    let pool =
+        pool.map_err(|error| Diagnostic::new(format!("cannot start threads: {error}")).help("try a smaller -j"))?;
+    let outcome = pool.install(|| without_panic(job));
+    outcome.unwrap_or_else(|reason| Err(Diagnostic::new(reason)))
 }
 
 fn without_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {

@@ -2,12 +2,14 @@
 
 mod analysis;
 mod arguments;
+mod black_box;
 mod certifying;
 mod config;
 mod covering;
 mod doctor;
 mod findings;
 mod job;
+mod learning;
 mod progress;
 mod proving;
 mod replay;
@@ -23,11 +25,12 @@ use std::time::Instant;
 
 use clap::Parser;
 use ir::Diagnostic;
-use report::{Level, Text};
+use report::{Level, Report, Text};
 
 use crate::arguments::{Arguments, Format, Limits, Subjects, Verb};
+use crate::black_box::{BlackBoxJob, BlackBoxOptions};
 use crate::certifying::CertifyTask;
-use crate::job::Job;
+use crate::job::{Job, in_pool};
 use crate::settings::Settings;
 use crate::task::Task;
 
@@ -38,13 +41,14 @@ fn main() -> ExitCode {
     let status = match Arguments::parse().verb {
         Verb::Doctor { format } => doctor::examine(format),
         Verb::Check { subjects, limits } => work(&subjects, limits, Task::Check),
-        Verb::Seams { subjects, limits } => work(&subjects, limits, Task::Seams),
+        Verb::Seams { subjects, limits, black_box } => work_on(&black_box, &subjects, limits, Task::Seams),
+        Verb::Learn { subjects, limits, black_box } => work_on(&black_box, &subjects, limits, Task::Learn),
         Verb::Cover { subjects, limits, options } => work(&subjects, limits, Task::Cover(options)),
         Verb::Prove { subjects, limits, options } => work(&subjects, limits, Task::Prove(options)),
         Verb::Certify { mut subjects, mut limits, options } => CertifyTask::new(options, &mut subjects, &mut limits)
             .and_then(|task| work(&subjects, limits, Task::Certify(Box::new(task)))),
-        Verb::Run { subjects, input, neighbor, earlier } => {
-            work(&subjects, Limits::default(), Task::Run { input, neighbor, earlier: earlier.0 })
+        Verb::Run { subjects, input, neighbor, earlier, black_box } => {
+            work_on(&black_box, &subjects, Limits::default(), Task::Run { input, neighbor, earlier: earlier.0 })
         }
     };
     ExitCode::from(status.unwrap_or_else(|error| {
@@ -53,12 +57,25 @@ fn main() -> ExitCode {
     }))
 }
 
+/// The black box if the options name one, and else the user's code.
+fn work_on(options: &BlackBoxOptions, subjects: &Subjects, limits: Limits, task: Task) -> Result<u8, Diagnostic> {
+    let Some(target) = options.target() else { return work(subjects, limits, task) };
+    let job = BlackBoxJob { target, options, subjects, limits, task, interrupt: catch_interrupt() };
+    report_on(subjects, || in_pool(1, || job.run()))
+}
+
 fn work(subjects: &Subjects, limits: Limits, task: Task) -> Result<u8, Diagnostic> {
+    report_on(subjects, || Job { settings: Settings::new(subjects)?, limits, task, interrupt: catch_interrupt() }.run())
+}
+
+fn report_on(
+    subjects: &Subjects,
+    job: impl FnOnce() -> Result<(Report, Vec<Diagnostic>), Diagnostic>,
+) -> Result<u8, Diagnostic> {
     let start = Instant::now();
     // A panic in seamline skips one function, with the panic's message as the reason.
     std::panic::set_hook(Box::new(|_| {}));
-    let (report, errors) =
-        Job { settings: Settings::new(subjects)?, limits, task, interrupt: catch_interrupt() }.run()?;
+    let (report, errors) = job()?;
     if subjects.format == Format::Json {
         print(&report::to_json(&report))?;
     } else if errors.is_empty()

@@ -3,10 +3,12 @@
 use serde_json::Value;
 
 use crate::arguments::Subjects;
+use crate::black_box::BlackBoxOptions;
 
 pub struct Replay<'a> {
     pub subjects: &'a Subjects,
-    /// Chooses the one function.
+    pub black_box: Option<&'a BlackBoxOptions>,
+    /// Chooses the one function of a project.
     pub pattern: String,
 }
 
@@ -17,7 +19,10 @@ impl Replay<'_> {
         words.extend(paths.iter().map(|path| path.to_string_lossy().into_owned()));
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
         config.iter().for_each(|config| option("--config", config.to_string_lossy().into_owned()));
-        option("-f", self.pattern.clone());
+        match self.black_box {
+            Some(black_box) => black_box.for_replay().for_each(|(name, value)| option(name, value)),
+            None => option("-f", self.pattern.clone()),
+        }
         range.iter().for_each(|range| option("--range", range.as_written.clone()));
         spec.iter().for_each(|spec| option("--spec", spec.clone()));
         if !earlier.is_empty() {

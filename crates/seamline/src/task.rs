@@ -12,5 +12,6 @@ pub enum Task {
     Cover(CoverOptions),
     Prove(ProveOptions),
     Certify(Box<CertifyTask>),
+    Learn,
     Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
 }

@@ -1,0 +1,85 @@
+//! Executes a black box, and judges its answers.
+
+use blackbox::{BlackBox, Call, Execution};
+use exec::{Executor, Outcome};
+use ir::{Diagnostic, FaultKind};
+use report::{Finding, Level};
+use search::Failure;
+use subject::Subject;
+
+use crate::findings::{of_failure, place_of};
+use crate::learning::{Executed, Referee, Runner};
+use crate::replay::Replay;
+
+pub struct ChildRunner<'a> {
+    pub black_box: BlackBox<'a>,
+    pub replay: &'a Replay<'a>,
+    /// Why it can answer no more.
+    pub error: Option<Diagnostic>,
+}
+
+impl Runner for ChildRunner<'_> {
+    fn execute(&mut self, referee: &mut Referee, cells: &[u64]) -> Option<Executed> {
+        let call = call(referee, cells)?;
+        let judged = self.black_box.execute(&call).and_then(|execution| match execution {
+            Execution::Answered(words) => self.judge(referee, cells, &words).map(Some),
+            Execution::Failed(failure) => {
+                Ok(Some(Executed { words: None, finding: self.of_crash(&referee.judge.subject, &call, failure) }))
+            }
+            Execution::Interrupted => Ok(None),
+        });
+        judged.unwrap_or_else(|error| {
+            self.error = Some(error);
+            None
+        })
+    }
+}
+
+/// None unless `requires` admits the input.
+pub fn call(referee: &mut Referee, cells: &[u64]) -> Option<Call> {
+    Some(Call { words: referee.admission(cells)?.to_vec(), cells: cells.to_vec() })
+}
+
+impl ChildRunner<'_> {
+    fn judge(&self, referee: &mut Referee, cells: &[u64], answer: &[u64]) -> Result<Executed, Diagnostic> {
+        let subject = &referee.judge.subject;
+        let Some((Outcome::Returned | Outcome::Faulted, failure)) = referee.verdict(cells, answer) else {
+            let (input, reason) = (subject.input_to_json(cells, answer), referee.session.last().stop().message);
+            return Err(Diagnostic::new(format!("the contract could not be evaluated on {input}: {reason}")));
+        };
+        let finding = failure.map(|failure| of_failure(subject, &without_origin(failure), self.replay));
+        Ok(Executed { words: Some(referee.session.last().words().to_vec()), finding })
+    }
+
+    fn of_crash(&self, subject: &Subject, call: &Call, failure: blackbox::Failure) -> Option<Finding> {
+        let kind = if failure.is_stall { FaultKind::Hang } else { FaultKind::Panic };
+        let input = subject.input_to_json(&call.cells, &call.words);
+        let help = "if it is only slow, give a longer --timeout; if it holds its answers back, have it flush each line";
+        (!subject.allowed.contains(&kind)).then(|| Finding {
+            kind: kind.name().to_owned(),
+            level: Level::Error,
+            place: place_of(subject, subject.at),
+            message: failure.message,
+            replay: self.replay.command(&input, None, &[]),
+            input,
+            earlier: Vec::new(),
+            outside: Vec::new(),
+            jump: None,
+            repeats: failure.is_stall.then_some(false),
+            result: None,
+            callers: Vec::new(),
+            stderr: Some(failure.stderr).filter(|text| !text.trim().is_empty()),
+            help: failure.is_stall.then(|| help.to_owned()),
+        })
+    }
+}
+
+/// Nothing tells where in a black box a NaN was made.
+fn without_origin(mut failure: Failure) -> Failure {
+    if failure.kind == FaultKind::Nan {
+        let breach = if failure.broken_clause.is_some() { ", which breaks this clause" } else { "" };
+        failure.message = format!("the answer has a NaN{breach}");
+        failure.at = failure.broken_clause.unwrap_or(failure.at);
+    }
+    failure
+}
