@@ -39,9 +39,10 @@ pub fn measure(session: &mut Session, shore: &Shore, decision: Decision, output:
                 occurrence += 1;
             }
             _ if step.phase != Phase::Subject || step.results.len() != 1 => {}
-            _ if is_discrete(step) && trial == 0 => decided.push(step.results[0].1),
-            _ if is_discrete(step) => {
-                step.results[0].1 = decided.get(next).copied().unwrap_or(step.results[0].1);
+            _ if chosen_bits(step) != 0 && trial == 0 => decided.push(step.results[0].1),
+            _ if chosen_bits(step) != 0 => {
+                let (held, bits) = (chosen_bits(step), step.results[0].1);
+                step.results[0].1 = decided.get(next).map_or(bits, |first| first & held | bits & !held);
                 next += 1;
             }
             _ if trial > 0 => disturb(step, &mut rng),
@@ -58,6 +59,15 @@ pub fn measure(session: &mut Session, shore: &Shore, decision: Decision, output:
         }
     }
     Ok(jitter)
+}
+
+/// The bits of a result that are a choice.
+fn chosen_bits(step: &Step) -> u128 {
+    match step.inst.op {
+        Op::Binary(BinaryOp::CopySign, ..) => step.results[0].0.float_bits(-0.0),
+        _ if is_discrete(step) => u128::MAX,
+        _ => 0,
+    }
 }
 
 /// Whether the instruction turns floats into a choice.

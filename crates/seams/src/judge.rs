@@ -12,7 +12,7 @@ use crate::jitter::measure;
 use crate::zoom::zoom;
 
 /// A jump is this many times larger than any change that the output makes without crossing the boundary.
-const CONTRAST: f64 = 16.0;
+pub const CONTRAST: f64 = 16.0;
 /// And this many times larger than what rounding every value the wrong way makes, which is itself a generous measure.
 pub const ROUNDING_CONTRAST: f64 = 4.0;
 /// The surroundings of an input, as a share of it.

@@ -11,6 +11,7 @@ mod gap;
 mod jitter;
 mod judge;
 mod line;
+mod opaque;
 mod order;
 mod survey;
 mod zoom;
@@ -22,6 +23,7 @@ use subject::Leaf;
 
 use crate::boundary::Boundary;
 use crate::collection::Collection;
+pub use crate::opaque::{Run, find_between, judge_neighbours};
 pub use crate::order::{Reversal, are_ordered, find_reversals, judge_order, reversals_around};
 
 /// Two inputs, one step apart in one cell, whose outputs differ by more than slope and rounding explain.
