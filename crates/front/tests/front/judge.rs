@@ -74,6 +74,29 @@ fn verdicts_and_the_signs_of_margins_are_those_of_the_subject() {
 }
 
 #[test]
+fn outputs_of_rust_reach_the_contract() {
+    let source = "
+        //@ ensures a.len() > 0 ==> a[0] <= 1.0 && *total <= 5.0;
+        pub fn halve(a: &mut [f64], total: &mut f64) -> Option<(f64, u8)> {
+            a.iter_mut().for_each(|x| *x /= 2.0);
+            *total = a.iter().sum();
+            a.first().map(|&x| (x, 7))
+        }";
+    let tree = Tree::new(&[("a.rs", source)]);
+    let project = tree.load("a.rs");
+    let subject = project.subject_with(&project.functions()[0], Options::default()).unwrap();
+    let judge = project.judge(&project.functions()[0], Options::default()).unwrap();
+    for (a, margin) in [(json!([1.5, 2]), 0.25), (json!([0, 12]), -1.0)] {
+        let cells = subject.input_from_json(&json!({"a": a, "total": [0]}), &[]).unwrap();
+        let mut machine = interpreter(&subject);
+        let outcome = machine.run(&cells);
+        assert_eq!(judge.ensures_margin(&ask(&judge, Ask::Margin, &cells, machine.words()).1), margin);
+        let (verdict, words) = ask(&judge, Ask::Verdict, &cells, machine.words());
+        assert_eq!((verdict, &words[..judge.output_count]), (outcome, &machine.words()[..judge.output_count]));
+    }
+}
+
+#[test]
 fn a_margin_is_the_distance_to_the_nearest_clause() {
     let spec = r"requires 0 <= x <= 4; ensures n == 2 && \result <= 3; approximates x within 2;
                  ensures x <= 1 ==> \result > 0;";
