@@ -195,6 +195,11 @@ impl Certifier<'_, '_> {
         let shown = shown.and_then(|()| passed_over.map_or(Ok(()), Err));
         if shown.is_err() {
             self.search();
+        } else if self.found.tests == 0 {
+            // Bounds say nothing of the stack, which one run tries. With no budget left, they stand alone.
+            let runner = Runner::new(self.flat, self.session.subject, &self.range);
+            self.session.meter.allow(ZONES_SHARE);
+            let _ = runner.run(self.session, &self.range.centre());
         }
         let shown = shown.map_err(|reason| if self.is_refuted() { reason } else { self.sample(request, reason) });
         let Certifier { flat, session, range, mut found, .. } = self;

@@ -8,6 +8,7 @@ mod algebra;
 mod examine;
 mod graph;
 mod operations;
+mod shift;
 mod slopes;
 #[cfg(test)]
 mod tests;

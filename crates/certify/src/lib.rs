@@ -2,9 +2,9 @@
 //!
 //! [`walk`] bounds a flat program over a [`Region`] of inputs, and `cover` tiles the range with regions that it settles.
 
-pub mod continuity;
 mod certification;
 mod certifier;
+pub mod continuity;
 mod cover;
 pub mod file;
 mod polynomial;

@@ -6,7 +6,7 @@ mod profile;
 mod tests;
 
 use exec::Executor;
-use ir::{Exit, Op, Phase};
+use ir::{Exit, FaultKind, Op, Phase};
 use rand::Rng as _;
 use search::{Rng, Session};
 use subject::{Cell, Subject, Universal};
@@ -51,6 +51,9 @@ pub(crate) fn sample(
     sampling: &Sampling,
 ) -> Result<Sample, String> {
     let subject = session.subject;
+    if let Some(input) = flat.inputs.iter().find(|input| input.cell.is_none()) {
+        return Err(format!("random runs do not vary `{}`", input.name));
+    }
     let shares: Vec<f64> = open.iter().map(|region| region.share_of(range)).collect();
     let open_share: f64 = shares.iter().sum();
     // Where the probability of the open part is not its share of the range, the draws come from the whole.
@@ -70,7 +73,9 @@ pub(crate) fn sample(
             Some(()) => run(session, &point),
             None => session.meter.start_run().map(|()| Ran::Rejected),
         };
-        let is_excused = || session.last().stop().kind.is_some_and(|kind| subject.allowed.contains(&kind));
+        // After any other failure that is allowed, such as an overflow, the real code goes on where this run stopped.
+        let is_excused =
+            || session.last().stop().kind == Some(FaultKind::Panic) && subject.allowed.contains(&FaultKind::Panic);
         match ran {
             Ok(Ran::Rejected) => {}
             Ok(Ran::Passed) => draws += 1,

@@ -5,6 +5,7 @@ use ir::{Loc, Order};
 use subject::{Scalar, WatchedOutput};
 
 use super::graph::{Flaw, Graph, Id, Kind, Node, inputs_in};
+use super::tie::Agreement;
 use super::unfold::Plan;
 use super::{Measure, tie};
 use crate::region::Region;
@@ -117,7 +118,7 @@ impl Examiner<'_> {
             }
             for pair in pairs(graph, [a, b]) {
                 pair.iter().all(|&id| graph.nodes[id].flaw.is_none()).then_some(())?;
-                bounds.tolerated = bounds.tolerated.max(tie::excess(graph, None, pair, order, limit)?);
+                bounds.tolerated = bounds.tolerated.max(tie::excess(graph, None, pair, order, limit)?.step);
             }
         }
         Some(bounds)
@@ -165,6 +166,7 @@ impl Examiner<'_> {
             let steep = inputs_in(node.inputs & graph.moving).filter(is_steep).fold(0, |mask, input| mask | 1 << input);
             return if steep == 0 { Ok(()) } else { Err(Obstacle::step(graph.last_step, steep)) };
         }
+        let mut error = node.error;
         if !sight.is_waived {
             if let Some(flaw) = node.flaw {
                 return Err(Obstacle { decision: graph.open(id).map(|(guard, _)| guard.at), ..flaw.into() });
@@ -174,19 +176,21 @@ impl Examiner<'_> {
             if !node.set.is_finite() && !graph.nodes.iter().any(|n| n.inputs & node.inputs != 0 && is_unlimited(n)) {
                 return Err(Flaw { reason: "may give an infinite output", inputs: node.inputs }.into());
             }
-            bounds.tolerated = bounds.tolerated.max(self.boundaries(graph, sight, id)?);
+            let Agreement { step, shift } = self.boundaries(graph, sight, id)?;
+            bounds.tolerated = bounds.tolerated.max(step);
+            error += shift;
         }
         for (bound, slope) in bounds.slopes.iter_mut().zip(&node.slopes) {
             *bound = bound.max(slope.magnitude());
             bounds.is_loose |= slope.lo != slope.hi;
         }
-        bounds.rounding = if node.set.is_finite() { bounds.rounding.max(node.error) } else { f64::INFINITY };
+        bounds.rounding = if node.set.is_finite() { bounds.rounding.max(error) } else { f64::INFINITY };
         Ok(())
     }
 
     /// The largest step at the open choices. Two neighbours first part at one of them, and are then both at its tie.
-    fn boundaries(&self, graph: &mut Graph, sight: &Sight, id: Id) -> Result<f64, Obstacle> {
-        let Some((guard, arms)) = graph.open(id) else { return Ok(0.0) };
+    fn boundaries(&self, graph: &mut Graph, sight: &Sight, id: Id) -> Result<Agreement, Obstacle> {
+        let Some((guard, arms)) = graph.open(id) else { return Ok(Agreement::default()) };
         let mut largest = self.boundaries(graph, sight, arms[0])?.max(self.boundaries(graph, sight, arms[1])?);
         let inputs = graph.inputs_of(&guard);
         let flaw = graph.nodes[guard.left].flaw.or(graph.nodes[guard.right].flaw);
@@ -200,7 +204,7 @@ impl Examiner<'_> {
         for pair in pairs(graph, arms) {
             let limit = sight.limit(graph, pair, Order::Float);
             let by_models = || (limit > 0.0).then(|| graph.difference(pair))?.map(Interval::magnitude);
-            let step = by_models().filter(|&step| step <= limit);
+            let step = by_models().filter(|&step| step <= limit).map(|step| Agreement { step, shift: 0.0 });
             let step = step.or_else(|| tie::excess(graph, on_tie, pair, Order::Float, limit));
             largest = largest.max(step.ok_or_else(|| Obstacle::step(guard.at, inputs))?);
         }

@@ -48,7 +48,7 @@ pub struct Node {
     pub inputs: u64,
     /// Along each input: the slope, or under [`Measure::Steps`] the change from one input to the next.
     pub slopes: Vec<Interval>,
-    /// What rounding adds on any one path.
+    /// What rounding adds on any one path, and by moving the boundaries that are joined.
     pub error: f64,
     /// How an integer is read for `slopes` to hold.
     pub reading: Order,
@@ -212,7 +212,8 @@ impl<'a> Graph<'a> {
             Seam::Open
         } else if is_fixed {
             Seam::Fixed
-        } else if can_join && tie::excess(self, Some(&guard), arms, node.reading, 0.0).is_some() {
+        } else if can_join && let Some(agreement) = tie::excess(self, Some(&guard), arms, node.reading, 0.0) {
+            node.error += agreement.shift;
             Seam::Joined
         } else {
             Seam::Open

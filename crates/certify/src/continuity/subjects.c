@@ -216,3 +216,27 @@ double pole(double x) {
 // unknown
 /*@ requires 1 <= x <= 2; */
 double tangent(double x) { return tan(x); }
+
+// refuted
+/*@ requires -4 <= x <= 4; */
+double absorbed(double x) { return x + 1e16 > 1e16 ? x : 0; }
+
+// refuted
+/*@ requires -4 <= x <= 4; */
+double absorbed_window(double x) { return x + 1e16 == 1e16 ? 0 : x; }
+
+// refuted
+/*@ requires -1 <= x <= 1; */
+float underflowed(float x) { return x * 1e-30f * 1e-14f > 0 ? x : 0; }
+
+// refuted
+/*@ requires 0 <= x <= 2e8; */
+double narrowed(double x) { return (float)x > 1e8f ? x - 1e8 : 0; }
+
+// certified
+/*@ requires -2 <= x <= 2 && -2 <= y <= 2; */
+double rim(double x, double y) { return x * x + y * y > 1 ? x * x + y * y - 1 : 0; }
+
+// certified
+/*@ requires -50 <= x <= 50; */
+double above_freezing(double x) { return x + 273.15 > 273.15 ? x : 0; }

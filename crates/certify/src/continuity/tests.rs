@@ -134,6 +134,14 @@ fn slopes_are_close() {
 }
 
 #[test]
+fn a_boundary_that_rounding_moves_counts_as_rounding() {
+    // The sum first exceeds 273.15 at half its ulp.
+    let rounding = named("above_freezing").found.rounding.unwrap();
+    assert!((2.8e-14..1e-12).contains(&rounding), "{rounding}");
+    assert!(named("rim").found.rounding.is_some_and(|rounding| rounding < 1e-12));
+}
+
+#[test]
 fn functions_are_classed_and_their_steps_are_named() {
     let classes = ["huber", "stairs", "small_step"].map(|name| named(name).found.class);
     assert_eq!(classes, [Class::Continuous, Class::Stepwise, Class::Mixed].map(Some));

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Measure;
 use super::algebra::{Form, Polynomial};
 use super::graph::{Graph, Guard, Id, Kind, Seam};
+use super::shift::Shift;
 use super::slopes::{integer_partials, rounding, ulp};
 
 /// Values further back than this are variables.
@@ -19,11 +20,27 @@ const GLANCE_DEPTH: usize = 12;
 const MOST_CASES: usize = 4;
 const MOST_FACTS: usize = 8;
 
+/// How far apart two sides are, where they are near enough.
+#[derive(Clone, Copy, Default)]
+pub struct Agreement {
+    pub step: f64,
+    /// What they part by because rounding in the guard moves the boundary off the tie.
+    pub shift: f64,
+}
+
+impl Agreement {
+    pub fn max(self, other: Agreement) -> Agreement {
+        Agreement { step: self.step.max(other.step), shift: self.shift.max(other.shift) }
+    }
+}
+
 /// How far apart the values are beyond rounding and one step of an input, if that is at most `limit`. With a guard,
 /// this is on its tie.
-pub fn excess(graph: &mut Graph, guard: Option<&Guard>, pair: [Id; 2], order: Order, limit: f64) -> Option<f64> {
+pub fn excess(graph: &mut Graph, guard: Option<&Guard>, pair: [Id; 2], order: Order, limit: f64) -> Option<Agreement> {
+    // Sides that agree in terms of the guard's rounded operands agree wherever those put the boundary.
+    let in_place = |step: f64| Agreement { step, shift: 0.0 };
     if guard.is_some_and(|guard| pair == [guard.left, guard.right] || pair == [guard.right, guard.left]) {
-        return Some(0.0);
+        return Some(in_place(0.0));
     }
     if let Some(guard) = guard {
         let mut tie = Tie::new(graph, &[]);
@@ -32,10 +49,15 @@ pub fn excess(graph: &mut Graph, guard: Option<&Guard>, pair: [Id; 2], order: Or
         // A constant is the whole answer: it does not matter how the guard's operands came about.
         if let Some(rest) = rest.filter(|rest| rest.exact.as_constant().is_some()) {
             let step = rest.beyond_noise().as_constant()?.abs();
-            return (step <= limit).then_some(step);
+            return (step <= limit).then(|| in_place(step));
         }
     }
-    by_cases(graph, guard, pair, order, limit, &mut Vec::new())
+    let step = by_cases(graph, guard, pair, order, limit, &mut Vec::new())?;
+    let Some(guard) = guard else { return Some(in_place(step)) };
+    match Shift::new(graph, guard, pair) {
+        Shift::Rounding(shift) => Some(Agreement { step, shift }),
+        Shift::Step(shift) => (step + shift <= limit).then(|| in_place(step + shift)),
+    }
 }
 
 fn by_cases(

@@ -68,6 +68,31 @@ fn only_independent_draws_bound_the_chance_of_failure() {
 }
 
 #[test]
+fn a_verdict_claims_no_more_than_runs_and_bounds_show() {
+    let source = r"#include <math.h>
+double gain = 1;
+void set_gain(double to) { gain = to; }
+//@ requires 0 <= x <= 1; ensures \result <= 1;
+double scaled(double x) { return gain * x; }
+//@ requires 0 <= n <= 2000000000; ensures \result >= 0;
+int wraps(int n) { return n + 200000000; }
+//@ requires 0 <= x <= 1;
+double deep(double x) { double a[3000000]; a[0] = x; return a[0]; }
+//@ requires 0 <= x <= 1; continuous;
+double relay(double x) { return copysign(1e-3, x - 0.3); }
+";
+    let folder = folder_with(&[("a.c", source)]);
+    for (words, verdict) in [
+        ("scaled --method random", "unknown"),
+        (r#"wraps --method random --spec 'allow overflow "wraps";'"#, "unknown"),
+        ("deep", "refuted"),
+        ("relay", "refuted"),
+    ] {
+        assert_eq!(certify(folder.path(), &format!("a.c -f {words}"))["certify"]["verdict"], verdict, "{words}");
+    }
+}
+
+#[test]
 fn a_contract_that_admits_nothing_is_an_error() {
     let folder = folder_with(&[("a.c", CURVES)]);
     assert_refused(folder.path(), "a.c -f sine --spec 'requires x * x > 9;' --runs 20000", "requires");
