@@ -48,6 +48,8 @@ pub struct TestedPoint {
 #[derive(Clone, Debug, Serialize)]
 pub struct Sphere {
     pub centre: Vec<f64>,
+    /// The indices of the inputs that vary in it. The others keep the centre's values.
+    pub varying: Vec<usize>,
     /// In scaled inputs.
     pub radius: f64,
     pub convergence: f64,

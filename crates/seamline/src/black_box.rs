@@ -1,5 +1,6 @@
 //! `learn`, `seams` and `run` on a program that is known only by its answers.
 
+mod jumps;
 mod options;
 mod runner;
 
@@ -17,7 +18,7 @@ use serde_json::Value;
 use crate::analysis::{account_for_runs, execution, rejection};
 use crate::arguments::{Limits, Subjects};
 use crate::findings::{note, place_of};
-use crate::learning::{self, Executed, Referee, Runner};
+use crate::learning::{self, Executed, Referee};
 use crate::replay::Replay;
 use crate::task::Task;
 pub use options::BlackBoxOptions;
@@ -62,7 +63,14 @@ impl BlackBoxJob<'_> {
         let replay = &Replay { subjects: self.subjects, black_box: Some(self.options), pattern: String::new() };
         let mut runner = ChildRunner { black_box: BlackBox::open(judge, setup)?, replay, error: None };
         match &self.task {
-            Task::Run { input, .. } => drop(run_one(referee, &mut runner, input, &mut entry)?),
+            Task::Run { input, neighbor, .. } => {
+                let first = run_one(referee, &mut runner, input, &mut entry)?;
+                if let Some(neighbor) = neighbor {
+                    let second = run_one(referee, &mut runner, neighbor, &mut entry)?;
+                    entry.findings.extend(jumps::between(referee, &mut runner, [first, second])?);
+                }
+            }
+            Task::Seams => jumps::find(referee, &mut runner, &budget, &mut entry),
             _ => learning::search_for_violation(referee, &mut runner, &budget, &mut entry),
         }
         let ChildRunner { black_box, mut error, .. } = runner;
@@ -108,7 +116,7 @@ fn run_one(
     let cells = subject.input_from_json(input, &[])?;
     let Some(admitted) = call(referee, &cells) else { return Err(rejection(subject, referee.session.last().stop())) };
     subject.check_list_lengths(input, &[], &admitted.words)?;
-    let Some(Executed { words, finding }) = runner.execute(referee, &cells) else { return Ok((cells, None)) };
+    let Some(Executed { words, finding }) = runner.answer(referee, &cells) else { return Ok((cells, None)) };
     let shown = || execution(subject, &cells, words.as_ref().unwrap_or(&admitted.words), words.is_some());
     entry.execution.get_or_insert_with(shown);
     entry.findings.extend(finding);

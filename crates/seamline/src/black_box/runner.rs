@@ -19,9 +19,45 @@ pub struct ChildRunner<'a> {
 }
 
 impl Runner for ChildRunner<'_> {
+    /// A violation may be due to state in the process or to a stale journal, so it is run again as its replay would be.
     fn execute(&mut self, referee: &mut Referee, cells: &[u64]) -> Option<Executed> {
-        let call = call(referee, cells)?;
-        let judged = self.black_box.execute(&call).and_then(|execution| match execution {
+        let first = self.answer(referee, cells)?;
+        let is_fresh = self.black_box.executions() == 1 && self.black_box.recalled() == 0;
+        let violation = first.finding.as_ref().filter(|it| it.level == Level::Error && first.words.is_some());
+        let Some(violation) = violation.filter(|_| !is_fresh) else { return Some(first) };
+        match self.ask(referee, cells, BlackBox::execute_afresh) {
+            Some(second) if second.finding.as_ref().is_some_and(|it| it.level == Level::Error) => Some(second),
+            Some(_) => {
+                let (message, input) = (&violation.message, &violation.input);
+                let error = Diagnostic::new(format!("{message} on {input}, but a fresh process gave another answer"));
+                let help = "an answer must depend on its input alone; if the program has changed, remove its journal";
+                self.error = Some(error.help(help));
+                None
+            }
+            None => Some(first),
+        }
+    }
+}
+
+/// None unless `requires` admits the input.
+pub fn call(referee: &mut Referee, cells: &[u64]) -> Option<Call> {
+    Some(Call { words: referee.admission(cells)?.to_vec(), cells: cells.to_vec() })
+}
+
+impl<'a> ChildRunner<'a> {
+    /// One execution of an admitted input, or its record in the journal.
+    pub fn answer(&mut self, referee: &mut Referee, cells: &[u64]) -> Option<Executed> {
+        self.ask(referee, cells, BlackBox::execute)
+    }
+
+    fn ask(
+        &mut self,
+        referee: &mut Referee,
+        cells: &[u64],
+        execute: fn(&mut BlackBox<'a>, &Call) -> Result<Execution, Diagnostic>,
+    ) -> Option<Executed> {
+        let call = call(referee, cells).filter(|_| self.error.is_none())?;
+        let judged = execute(&mut self.black_box, &call).and_then(|execution| match execution {
             Execution::Answered(words) => self.judge(referee, cells, &words).map(Some),
             Execution::Failed(failure) => {
                 Ok(Some(Executed { words: None, finding: self.of_crash(&referee.judge.subject, &call, failure) }))
@@ -33,14 +69,7 @@ impl Runner for ChildRunner<'_> {
             None
         })
     }
-}
 
-/// None unless `requires` admits the input.
-pub fn call(referee: &mut Referee, cells: &[u64]) -> Option<Call> {
-    Some(Call { words: referee.admission(cells)?.to_vec(), cells: cells.to_vec() })
-}
-
-impl ChildRunner<'_> {
     fn judge(&self, referee: &mut Referee, cells: &[u64], answer: &[u64]) -> Result<Executed, Diagnostic> {
         let subject = &referee.judge.subject;
         let Some((Outcome::Returned | Outcome::Faulted, failure)) = referee.verdict(cells, answer) else {

@@ -19,9 +19,15 @@ pub fn summarise(trial: &Trial, learned: &Learned) -> Learn {
     let terms = |sphere: &learn::Sphere| sphere.polynomials.iter().map(|it| it.terms.len()).sum::<usize>();
     let widest = width + learned.spheres.iter().map(terms).max().unwrap_or(0);
     let spheres = evenly(learned.spheres.len(), MOST_SPHERES.min(MOST_NUMBERS / widest)).map(|index| {
-        let learn::Sphere { centre, radius, convergence, ref polynomials, .. } = learned.spheres[index];
+        let learn::Sphere { centre, radius, convergence, ref inputs, ref polynomials } = learned.spheres[index];
         let centre = learned.points[centre].input.clone();
-        Sphere { centre, radius, convergence, polynomials: polynomials.iter().map(polynomial).collect() }
+        Sphere {
+            centre,
+            varying: inputs.clone(),
+            radius,
+            convergence,
+            polynomials: polynomials.iter().map(polynomial).collect(),
+        }
     });
     Learn {
         least_margin: trial.least_margin.clone(),

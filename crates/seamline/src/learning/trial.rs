@@ -18,8 +18,8 @@ pub struct Trial<'a, 'j> {
     /// Of each run, in order.
     pub margins: Vec<f64>,
     pub least_margin: Option<LeastMargin>,
-    /// Without it, the learner looks for where its models disagree, and no finding ends the search.
-    pub seeks_violation: bool,
+    /// If not by the contract, the learner looks for where its models disagree.
+    pub is_guided: bool,
     referee: &'a mut Referee<'j>,
     runner: &'a mut dyn Runner,
     /// Those of the last run, which supply what the model does not predict, such as an enum's variant.
@@ -37,7 +37,7 @@ impl<'a, 'j> Trial<'a, 'j> {
             findings: Vec::new(),
             margins: Vec::new(),
             least_margin: None,
-            seeks_violation: true,
+            is_guided: true,
             referee,
             runner,
             words: vec![0; judge.subject.word_count],
@@ -94,14 +94,14 @@ impl Problem for Trial<'_, '_> {
         };
         let margin = words.as_ref().map_or(f64::NAN, |words| self.measure(&cells, words));
         self.margins.push(margin);
-        self.is_stopped = self.seeks_violation && finding.as_ref().is_some_and(is_final);
+        self.is_stopped = finding.as_ref().is_some_and(is_final);
         finding.into_iter().for_each(|finding| self.keep(finding));
         let outputs = words.map_or(Vec::new(), |words| self.outputs.numbers(&cells, &words));
         Some(Outcome { outputs, violated: self.is_stopped })
     }
 
     fn margin(&mut self, input: &[f64], outputs: &[f64]) -> f64 {
-        if !self.seeks_violation {
+        if !self.is_guided {
             return f64::NAN;
         }
         self.outputs.write(outputs, &mut self.words);

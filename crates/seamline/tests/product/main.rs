@@ -7,6 +7,7 @@ mod cover;
 mod failures;
 mod firmware;
 mod jumps;
+mod learn;
 mod monotonic;
 mod native;
 mod prove;
