@@ -14,7 +14,8 @@ use subject::{Judge, Subject};
 
 use crate::child::{Child, Launch, Reply, printable};
 use crate::host::Host;
-use crate::{Journal, Record, Target, answer};
+use crate::journal::{Journal, Record};
+use crate::{Target, answer};
 
 const PROTOCOL: &str =
     "it must read one JSON object of inputs a line, and for each print one line of JSON and flush it";

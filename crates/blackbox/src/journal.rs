@@ -18,9 +18,8 @@ const START_AGAIN: &str = "remove it to start again, or name another journal";
 pub struct Journal {
     file: File,
     path: PathBuf,
-    entries: Vec<(Value, Record)>,
-    /// By the text of an input, which tells -0 from 0, its latest entry.
-    index: HashMap<String, usize>,
+    /// By the text of an input, which tells -0 from 0, what it gave last.
+    records: HashMap<String, Record>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,7 +50,7 @@ impl Journal {
             TryLockError::WouldBlock => Diagnostic::new(format!("another run is using the journal {}", path.display()))
                 .help("wait for it to end, or name another journal"),
         })?;
-        let mut journal = Journal { file, path: path.into(), entries: Vec::new(), index: HashMap::new() };
+        let mut journal = Journal { file, path: path.into(), records: HashMap::new() };
         let mut bytes = Vec::new();
         journal.file.read_to_end(&mut bytes).map_err(failed)?;
         let header = format!("{}\n", json!({"seamline_journal": VERSION, "subject": identity}));
@@ -68,19 +67,14 @@ impl Journal {
                 let position = Position { path: path.into(), line, column: 1, text: None };
                 Diagnostic::new("this line of the journal is damaged").at(position).help("remove the line")
             })?;
-            journal.remember(input, record);
+            journal.records.insert(input.to_string(), record);
         }
         journal.file.set_len(whole as u64).map_err(failed)?;
         Ok(journal)
     }
 
     pub fn get(&self, input: &Value) -> Option<&Record> {
-        self.index.get(&input.to_string()).map(|&entry| &self.entries[entry].1)
-    }
-
-    /// Each input and what it gave, in the order of execution.
-    pub fn entries(&self) -> &[(Value, Record)] {
-        &self.entries
+        self.records.get(&input.to_string())
     }
 
     /// The line has left this process when this returns.
@@ -88,13 +82,8 @@ impl Journal {
         let line = Line { input, record };
         let text = format!("{}\n", json!(line));
         self.file.write_all(text.as_bytes()).map_err(|error| cannot_use(&self.path, &error))?;
-        self.remember(line.input, line.record);
+        self.records.insert(line.input.to_string(), line.record);
         Ok(())
-    }
-
-    fn remember(&mut self, input: Value, record: Record) {
-        self.index.insert(input.to_string(), self.entries.len());
-        self.entries.push((input, record));
     }
 
     fn check_header(&self, line: &[u8], identity: &Value) -> Result<(), Diagnostic> {

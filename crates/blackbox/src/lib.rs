@@ -12,5 +12,4 @@ mod target;
 mod tests;
 
 pub use blackbox::{BlackBox, Call, Execution, Failure, Setup};
-pub use journal::{Journal, Record};
 pub use target::Target;

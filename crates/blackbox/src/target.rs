@@ -28,7 +28,7 @@ pub enum Target {
 impl Target {
     /// What a journal must have been written for. It has digests of the programs and scripts that are named, but
     /// knows nothing of what those load.
-    pub fn identity(&self, signature: &str) -> Value {
+    pub(crate) fn identity(&self, signature: &str) -> Value {
         let (kind, name, files): (&str, String, Vec<PathBuf>) = match self {
             Target::Command(command) => ("command", command.clone(), programs_in(command).collect()),
             Target::Library { path, .. } => ("library", path.display().to_string(), vec![path.clone()]),

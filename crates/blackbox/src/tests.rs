@@ -103,6 +103,14 @@ fn a_crash_that_a_fresh_process_does_not_repeat_is_only_a_note() {
 }
 
 #[test]
+fn a_fresh_process_has_no_state() {
+    let mut program = open(&format!("n=0; {EACH} n=$((n + 1)); echo $n; done"));
+    assert_eq!([7, 7].map(|x| result(&mut program, x)), [1.0, 2.0]);
+    let Ok(Execution::Answered(words)) = program.execute_afresh(&call(7)) else { panic!() };
+    assert_eq!(f64::from_bits(words[0]), 1.0);
+}
+
+#[test]
 fn programs_that_do_not_work_are_errors() {
     for (command, words) in [
         ("no-such-program", "not found"),
