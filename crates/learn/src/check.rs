@@ -9,7 +9,10 @@ use crate::fit::{Curve, Fit};
 use crate::minimise::{Landscape, Spot};
 use crate::model::Model;
 use crate::space::{Frame, Space};
-use crate::vector::{between, difference, distance, dot, moved};
+use crate::vector::{add_multiple, between, difference, distance, dot, moved};
+
+/// In spreads for each unit of distance.
+const PRECISE: f64 = 1e-4;
 
 /// The predicted margin over a part of a sphere.
 pub struct Check<'a, 'p> {
@@ -20,6 +23,8 @@ pub struct Check<'a, 'p> {
     pub radius: f64,
     /// The offsets of points that speak for whatever is nearer to them than to the centre.
     rivals: Vec<Vec<f64>>,
+    /// The mean of the neighbours.
+    inland: Vec<f64>,
 }
 
 impl<'a, 'p> Check<'a, 'p> {
@@ -45,10 +50,14 @@ impl<'a, 'p> Check<'a, 'p> {
         let fit = site.fit.as_ref()?;
         let rivals = site.neighbours.iter().filter(|neighbour| is_rival(neighbour.point));
         let rivals = rivals.map(|rival| difference(model.tree.centre(rival.point), centre)).collect();
-        // An exact fit would have held its further neighbours too.
+        // An exact fit needed only the nearest neighbours, but may speak for the whole sphere.
         let exact = fit.curves.iter().all(|curve| curve.error == 0.0);
         let radius = if exact { site.neighbours.last()?.distance } else { fit.radius };
-        Some(Check { space, frame, fit, centre, radius, rivals })
+        let mut inland = vec![0.0; centre.len()];
+        for neighbour in &site.neighbours {
+            add_multiple(&mut inland, model.tree.centre(neighbour.point), 1.0 / site.neighbours.len() as f64);
+        }
+        Some(Check { space, frame, fit, centre, radius, rivals, inland })
     }
 
     /// The least of some random spots, a few of them on the rim.
@@ -73,16 +82,51 @@ impl<'a, 'p> Check<'a, 'p> {
         shifts.into_iter().filter(|shift| shift.is_finite()).map(f64::abs).fold(0.0, f64::max)
     }
 
-    /// A counterexample just past the first on the way from the centre to this one. Where the function turns away
-    /// from a violation at a kink, a fault is a kink that comes a little late.
-    pub fn shallow(&mut self, deep: &[f64], random: &mut Random) -> Spot {
+    /// Half of the time, for a precise fit: a counterexample just past the first on the way from the centre to this
+    /// one. Where the function turns away from a violation at a kink, a fault is a kink that comes a little late.
+    pub fn perhaps_shallower(&mut self, spot: Spot, spreads: &[f64], random: &mut Random) -> Spot {
+        if spot.value >= 0.0 || self.fit.error(spreads) > PRECISE || random.random() {
+            return spot;
+        }
+        let deep = &spot.position;
         let (mut holds, mut breaks) = (0.0, 1.0);
         for _ in 0..24 {
             let middle = (holds + breaks) / 2.0;
             *if self.at(&between(self.centre, deep, middle)).value < 0.0 { &mut breaks } else { &mut holds } = middle;
         }
         let past = (1.0 - breaks) * 10f64.powf(random.random_range(-7.0..-2.0));
-        self.at(&between(self.centre, deep, breaks + past))
+        let shallow = self.at(&between(self.centre, deep, breaks + past));
+        if shallow.value < 0.0 && distance(&shallow.position, self.centre) > 0.0 { shallow } else { spot }
+    }
+
+    /// Random steps of a size that adapts (Rechenberg, 1973). They go on where gradients stop: along a ridge, between
+    /// integers, and along the edge of the precondition.
+    pub fn polish(&mut self, mut best: Spot, random: &mut Random) -> Spot {
+        let mut size = 0.1 * self.radius;
+        for _ in 0..12 * self.centre.len().min(4) {
+            let mut position = direction(self.centre.len(), random);
+            for (axis, at) in position.iter_mut().enumerate() {
+                *at = best.position[axis] + *at * size.max(self.nudge(&best.position, axis));
+            }
+            let mut spot = self.visit(&position);
+            if spot.value.is_infinite() {
+                spot = self.last_admitted(&spot.position);
+            }
+            size = if spot.value < best.value { (2.0 * size).min(self.radius) } else { 0.8 * size };
+            best = if spot.value < best.value { spot } else { best };
+        }
+        best
+    }
+
+    /// On the way out from among the neighbours.
+    fn last_admitted(&mut self, outside: &[f64]) -> Spot {
+        let (mut admitted, mut refused) = (self.inland.clone(), outside.to_vec());
+        for _ in 0..16 {
+            let middle = between(&admitted, &refused, 0.5);
+            let side = if self.space.problem.admits(&self.frame.input(&middle)) { &mut admitted } else { &mut refused };
+            *side = middle;
+        }
+        self.visit(&admitted)
     }
 
     /// Asks the contract's formula about the ball round the centre. Warped inputs would make no polynomial.

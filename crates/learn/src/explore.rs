@@ -72,7 +72,7 @@ impl Explorer<'_> {
     }
 
     fn in_narrow_precondition(&self, space: &mut Space, random: &mut Random) -> Option<Vec<f64>> {
-        let repaired = space.problem.repair(&self.uniform(random)).filter(|input| input.len() == self.frame.base.len());
+        let repaired = space.problem.repair(&self.uniform(random));
         if let Some(input) = repaired.filter(|input| self.frame.holds(input) && space.may_run(input)) {
             return Some(input);
         }

@@ -4,6 +4,7 @@
 
 mod basis;
 mod check;
+mod detour;
 mod explore;
 mod fit;
 mod learned;

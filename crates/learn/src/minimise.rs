@@ -18,13 +18,14 @@ pub trait Landscape {
 }
 
 const BACKTRACKS: usize = 6;
+const MOST_DIFFERENCES: usize = 300;
 
 /// Goes downhill, by steps of at most `reach`.
 pub fn minimise(landscape: &mut impl Landscape, mut best: Spot, reach: f64, iterations: usize) -> Spot {
     // The inverse Hessian is kept as the steps, and the changes of gradient over them.
     let mut history: Vec<(Vec<f64>, Vec<f64>)> = Vec::new();
     let mut last: Option<(Vec<f64>, Vec<f64>)> = None;
-    for _ in 0..iterations {
+    for _ in 0..iterations.min(MOST_DIFFERENCES / best.position.len()).max(1) {
         let gradient = gradient(landscape, &best);
         if let Some((position, before)) = last.take() {
             let (step, change) = (difference(&best.position, &position), difference(&gradient, &before));

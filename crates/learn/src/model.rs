@@ -12,6 +12,12 @@ use crate::{Polynomial, Sphere, Term};
 /// Positions closer than this are one to the model.
 const APART: f64 = 1e-14;
 
+/// Models that differ by less than this many spreads agree.
+pub const AGREEMENT: f64 = 1e-9;
+
+/// A sphere is compared with at most so many others.
+const COMPARED: usize = 12;
+
 /// The points of the Monte Carlo integral that measures convergence.
 const PROBES: usize = 6;
 
@@ -23,7 +29,8 @@ pub struct Model {
     pub sites: Vec<Site>,
     /// How much each output varies.
     pub spreads: Vec<f64>,
-    neighbours: usize,
+    /// How many a sphere holds.
+    pub neighbours: usize,
     /// In the unit ball.
     probes: Vec<Vec<f64>>,
 }
@@ -127,7 +134,7 @@ impl Model {
     }
 
     /// The neighbours with no nearer one in the way (Gabriel and Sokal, 1969), and by how many spreads the two
-    /// spheres miss each other's centre.
+    /// spheres miss each other's centre, if they do.
     pub fn disagreements(&self, point: usize) -> impl Iterator<Item = (Neighbour, f64)> {
         let neighbours = &self.sites[point].neighbours;
         let adjacent = move |&(rank, far): &(usize, &Neighbour)| {
@@ -136,12 +143,13 @@ impl Model {
                 near.distance * near.distance + onward * onward > far.distance * far.distance
             })
         };
-        neighbours.iter().enumerate().filter(adjacent).map(move |(_, &other)| {
+        neighbours.iter().take(COMPARED).enumerate().filter(adjacent).filter_map(move |(_, &other)| {
             let miss = |from: usize, to: usize| {
                 Some(self.in_spreads(&self.predict(from, self.tree.centre(to))?, &self.sites[to].outputs))
             };
             let misses = miss(point, other.point).into_iter().chain(miss(other.point, point));
-            (other, if self.alike(point, other.point) { misses.reduce(f64::min).unwrap_or(0.0) } else { 1.0 })
+            let by = if self.alike(point, other.point) { misses.reduce(f64::min)? } else { 1.0 };
+            (by > AGREEMENT).then_some((other, by))
         })
     }
 

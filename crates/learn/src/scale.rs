@@ -74,6 +74,17 @@ impl Scale {
         })
     }
 
+    /// An unwarped part of the range, which reaches some times a value's magnitude to either side of it.
+    pub(crate) fn around(&self, value: f64, times: f64) -> Scale {
+        let reach = match self.warp {
+            Warp::Linear => return *self,
+            Warp::Log => times * value,
+            Warp::DoubleAsinh => times * value.abs().max(1.0),
+        };
+        let reach = reach.min(f64::MAX / 4.0);
+        Scale { low: self.rounded(value - reach), high: self.rounded(value + reach), warp: Warp::Linear, ..*self }
+    }
+
     /// The scaled distance from a position within which the input's value may stay the same.
     pub(crate) fn step(&self, scaled: f64) -> f64 {
         let value = self.value(scaled);

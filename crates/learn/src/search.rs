@@ -6,16 +6,11 @@ use std::time::{Duration, Instant};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
+use crate::detour::{Detour, Route};
 use crate::explore::Random;
 use crate::space::{Frame, Space};
-use crate::strategy::{AGREEMENT, Strategy};
+use crate::strategy::Strategy;
 use crate::{End, Learned, Point, Problem, Settings, Sphere};
-
-/// With more inputs than this, some runs go to slices, in which only one or two of them vary.
-const FEW_INPUTS: usize = 3;
-
-/// The runs of a slice, for each input that varies in it.
-const SLICE_RUNS: usize = 20;
 
 /// The search ends when so many steps in a row, of some hundred draws each, meet no new admitted input.
 const FRUITLESS_STEPS: usize = 300;
@@ -44,7 +39,7 @@ pub fn learn(problem: &mut dyn Problem, settings: &Settings) -> Learned {
         if settings.runs.is_some_and(|most| runs >= most) {
             break End::Budget;
         }
-        let Some((input, in_slice)) = search.next() else {
+        let Some((input, in_detour)) = search.next() else {
             fruitless += 1;
             if fruitless == FRUITLESS_STEPS {
                 break End::NoInput;
@@ -56,10 +51,14 @@ pub fn learn(problem: &mut dyn Problem, settings: &Settings) -> Learned {
         executing += began.elapsed();
         let Some(outcome) = outcome else { break End::Stopped };
         (runs, fruitless) = (runs + 1, 0);
-        search.observe(Point { input, outcome }, in_slice);
+        search.observe(Point { input, outcome }, in_detour);
     };
-    search.close_slice();
-    let spheres = spheres(&mut search.whole).chain(std::mem::take(&mut search.slice_spheres)).collect();
+    search.end_detour();
+    // Past the time limit, a sphere is reported as it was last fitted.
+    for point in (0..search.whole.model.sites.len()).take_while(|_| !out_of_time()) {
+        search.whole.model.refresh(point);
+    }
+    let spheres = spheres(&search.whole).chain(std::mem::take(&mut search.slice_spheres)).collect();
     let disagreements = search.disagreements();
     let own_time = start.elapsed().saturating_sub(executing);
     Learned { end, runs, points: search.points, scales: search.space.scales, spheres, disagreements, own_time }
@@ -72,74 +71,80 @@ struct Search<'a> {
     margins: Vec<f64>,
     /// Over all inputs.
     whole: Strategy,
-    /// Its points lie on a line or a plane, where they would be ill placed for the whole model.
-    slice: Option<Strategy>,
+    detour: Option<Detour>,
     /// What the closed slices learned.
     slice_spheres: Vec<Sphere>,
     slice_disagreements: Vec<(f64, [usize; 2])>,
-    lowest: usize,
+    /// The execution with the least margin, until a detour goes through it.
+    lowest: Option<usize>,
+    least_margin: f64,
 }
 
 impl<'a> Search<'a> {
     fn new(problem: &'a mut dyn Problem, seed: u64) -> Search<'a> {
         let space = Space::new(problem);
-        let scales = &space.scales;
-        let axes = (0..scales.len()).filter(|&input| scales[input].low < scales[input].high).collect();
         Search {
-            whole: Strategy::new(Frame::new(axes, scales.iter().map(|scale| scale.low).collect(), scales)),
+            whole: Strategy::new(Frame::whole(&space.scales)),
             space,
             random: Random::seed_from_u64(seed),
             points: Vec::new(),
             margins: Vec::new(),
-            slice: None,
+            detour: None,
             slice_spheres: Vec::new(),
             slice_disagreements: Vec::new(),
-            lowest: 0,
+            lowest: None,
+            least_margin: f64::INFINITY,
         }
     }
 
-    /// The next input, and whether it belongs to the slice.
+    /// The next input, and whether it belongs to the detour. Every other one does, in a space that has detours.
     fn next(&mut self) -> Option<(Vec<f64>, bool)> {
-        if self.whole.frame.axes.len() > FEW_INPUTS && self.points.len() > 8 && self.points.len().is_multiple_of(2) {
-            if self.slice.as_ref().is_some_and(|slice| slice.model.sites.len() > SLICE_RUNS * slice.frame.axes.len()) {
-                self.close_slice();
+        if self.points.len() > 8 && self.points.len().is_multiple_of(2) {
+            if self.detour.as_ref().is_none_or(Detour::is_over) {
+                self.end_detour();
+                self.detour = self.begin_detour();
             }
-            let mut slice = self.slice.take().unwrap_or_else(|| self.open_slice());
-            let input = slice.next(&mut self.space, &mut self.random);
-            self.slice = Some(slice);
-            match input {
+            match self.detour.as_mut().and_then(|detour| detour.strategy.next(&mut self.space, &mut self.random)) {
                 Some(input) => return Some((input, true)),
-                None => self.close_slice(),
+                None => self.end_detour(),
             }
         }
         Some((self.whole.next(&mut self.space, &mut self.random)?, false))
     }
 
-    fn observe(&mut self, point: Point, in_slice: bool) {
+    fn observe(&mut self, point: Point, in_detour: bool) {
         let (execution, margin) = (self.points.len(), self.space.margin(&point.input, &point.outcome.outputs));
         self.space.record(&point.input);
-        self.slice.as_mut().filter(|_| in_slice).unwrap_or(&mut self.whole).observe(execution, &point, margin);
+        let detour = self.detour.as_mut().filter(|_| in_detour);
+        if detour.as_ref().is_none_or(|detour| detour.route == Route::Zoom) {
+            self.whole.observe(execution, &point, margin);
+        }
+        if let Some(detour) = detour {
+            detour.strategy.observe(execution, &point, margin);
+        }
         self.points.push(point);
         self.margins.push(margin);
-        if margin < self.margins[self.lowest] {
-            self.lowest = execution;
+        if margin < self.least_margin {
+            (self.lowest, self.least_margin) = (Some(execution), margin);
         }
     }
 
-    /// Through the point of the least margin, or any.
-    fn open_slice(&mut self) -> Strategy {
-        let through = if self.random.random() { self.lowest } else { self.random.random_range(0..self.points.len()) };
-        let count = if self.random.random_ratio(1, 4) { 2 } else { 1 };
-        let axes = self.whole.frame.axes.choose_multiple(&mut self.random, count).copied().collect();
-        let mut slice = Strategy::new(Frame::new(axes, self.points[through].input.clone(), &self.space.scales));
-        slice.observe(through, &self.points[through], self.margins[through]);
-        slice
+    /// Through a new least margin, or else a point by chance. A margin of just zero is a tie, and leads nowhere.
+    fn begin_detour(&mut self) -> Option<Detour> {
+        let route = Route::choose(&self.whole.frame, &mut self.random)?;
+        let sites = &self.whole.model.sites;
+        let lowest = self.lowest.take().filter(|_| self.least_margin != 0.0 && self.random.random_ratio(2, 3));
+        let by_chance = (0..8).filter_map(|_| sites.choose(&mut self.random)).map(|site| site.execution);
+        let through = lowest.or(by_chance.min_by_key(|&execution| self.margins[execution] == 0.0))?;
+        let mut detour = Detour::new(route, &self.whole.frame, &self.points[through].input, &mut self.random);
+        detour.strategy.observe(through, &self.points[through], self.margins[through]);
+        Some(detour)
     }
 
-    /// The whole model takes over the slice's best point.
-    fn close_slice(&mut self) {
-        let Some(mut slice) = self.slice.take() else { return };
-        self.slice_spheres.extend(spheres(&mut slice));
+    /// The whole model takes over a slice's best point.
+    fn end_detour(&mut self) {
+        let Some(Detour { route: Route::Slice, strategy: slice }) = self.detour.take() else { return };
+        self.slice_spheres.extend(spheres(&slice));
         self.slice_disagreements.extend(disagreements(&slice));
         let executions = slice.model.sites.iter().map(|site| site.execution);
         if let Some(best) = executions.min_by(|&a, &b| self.margins[a].total_cmp(&self.margins[b])) {
@@ -156,18 +161,15 @@ impl<'a> Search<'a> {
     }
 }
 
-fn spheres(strategy: &mut Strategy) -> impl Iterator<Item = Sphere> {
-    (0..strategy.model.sites.len()).filter_map(|point| {
-        strategy.model.refresh(point);
-        strategy.model.sphere(point, &strategy.frame.axes)
-    })
+fn spheres(strategy: &Strategy) -> impl Iterator<Item = Sphere> {
+    (0..strategy.model.sites.len()).filter_map(|point| strategy.model.sphere(point, &strategy.frame.axes))
 }
 
 /// Pairs of executions, with their disagreement over their distance, which only a jump keeps from shrinking.
 fn disagreements(strategy: &Strategy) -> Vec<(f64, [usize; 2])> {
     let sites = &strategy.model.sites;
     let pairs = (0..sites.len()).flat_map(|point| {
-        strategy.model.disagreements(point).filter(|&(_, by)| by > AGREEMENT).map(move |(other, by)| {
+        strategy.model.disagreements(point).map(move |(other, by)| {
             let (a, b) = (sites[point].execution, sites[other.point].execution);
             (by / other.distance, [a.min(b), a.max(b)])
         })

@@ -45,8 +45,11 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(axes: Vec<usize>, base: Vec<f64>, scales: &[Scale]) -> Frame {
-        Frame { scales: axes.iter().map(|&input| scales[input]).collect(), axes, base }
+    /// Over all inputs that have more than one value.
+    pub fn whole(scales: &[Scale]) -> Frame {
+        let base = scales.iter().map(|scale| scale.low).collect();
+        let (axes, scales) = scales.iter().copied().enumerate().filter(|(_, scale)| scale.low < scale.high).unzip();
+        Frame { axes, scales, base }
     }
 
     /// The nearest input to a position, which may lie outside the cube.
@@ -58,9 +61,13 @@ impl Frame {
         input
     }
 
-    /// Whether only the axes differ from the base.
+    /// Whether the axes are in range, and only they differ from the base.
     pub fn holds(&self, input: &[f64]) -> bool {
-        input.iter().zip(&self.base).enumerate().all(|(index, (a, b))| a == b || self.axes.contains(&index))
+        let fits = |(index, value): (usize, &f64)| match self.axes.iter().position(|&axis| axis == index) {
+            Some(axis) => (self.scales[axis].low..=self.scales[axis].high).contains(value),
+            None => *value == self.base[index],
+        };
+        input.len() == self.base.len() && input.iter().enumerate().all(fits)
     }
 
     pub fn position(&self, input: &[f64]) -> Vec<f64> {

@@ -7,16 +7,13 @@ use crate::Point;
 use crate::check::Check;
 use crate::explore::{Explorer, Random, direction};
 use crate::minimise::{Spot, minimise};
-use crate::model::Model;
+use crate::model::{AGREEMENT, Model};
 use crate::queue::Queue;
 use crate::space::{Frame, Space};
 use crate::vector::{between, distance, moved};
 
 /// No step is shorter than this.
 const RESOLUTION: f64 = 1e-12;
-
-/// Models that differ by less than this many spreads agree.
-pub const AGREEMENT: f64 = 1e-9;
 
 /// Spheres with less doubt than this are equally well converged.
 const CONVERGED: f64 = 1e-4;
@@ -26,6 +23,9 @@ const SAMPLES: usize = 32;
 
 /// A step gives up on its tactic after so many spheres, which bounds its time.
 const TRIES: usize = 4;
+
+/// So many of the spheres that a point touches are compared with their neighbours again.
+const RANKED_ANEW: usize = 8;
 
 /// A solver may be asked once in so many steps.
 const STEPS_FOR_A_HARD_QUESTION: usize = 32;
@@ -101,7 +101,7 @@ impl Strategy {
         if !touched.is_empty() {
             self.notes.push(Note { margin, trust: f64::INFINITY, descents: 0, lead: None, decided: false });
         }
-        for point in touched {
+        for (rank, point) in touched.into_iter().enumerate() {
             let (doubt, note) = (self.model.doubt(point), &mut self.notes[point]);
             note.decided = false;
             let size = self.model.room(point);
@@ -109,8 +109,10 @@ impl Strategy {
             if note.margin.is_finite() {
                 self.lowest.set(point, note.margin);
             }
-            let seam = self.seam(point).map_or(0.0, |(_, worth)| worth);
-            self.unsettled.set(point, -seam.max(self.unrest(point)));
+            if rank < RANKED_ANEW {
+                let seam = self.seam(point).map_or(0.0, |(_, worth)| worth);
+                self.unsettled.set(point, -seam.max(self.unrest(point)));
+            }
         }
     }
 
@@ -190,12 +192,7 @@ impl Strategy {
             if spot.value < 0.0 && now.value >= 0.0 {
                 continue;
             }
-            let trusted = self.model.sites[witness].fit.as_ref()?.error(&self.model.spreads) < CONVERGED;
-            if now.value < 0.0 && trusted && random.random() {
-                let shallow = check.shallow(&now.position, random);
-                let step = distance(&shallow.position, self.model.tree.centre(witness));
-                now = if shallow.value < 0.0 && step > 0.01 * room { shallow } else { now };
-            }
+            now = check.perhaps_shallower(now, &self.model.spreads, random);
             if let Some(input) = self.runnable(&now.position, space) {
                 return Some(input);
             }
@@ -234,7 +231,9 @@ impl Strategy {
         check.radius = radius;
         let here = Spot { position: centre.to_vec(), value: note.margin };
         let start = check.sample(8, random).filter(|spot| spot.value < here.value).unwrap_or(here);
-        let lowest = minimise(&mut check, start, radius, 8 + 2 * centre.len().min(8));
+        let lowest = minimise(&mut check, start, radius, 8 + 2 * centre.len());
+        let lowest = check.polish(lowest, random);
+        let lowest = check.perhaps_shallower(lowest, &self.model.spreads, random);
         let (gain, step) = (note.margin - lowest.value, distance(&lowest.position, centre));
         let clearance = self.model.tree.nearest(&lowest.position, 1).first()?.distance;
         let promising = gain > 0.02 * note.margin.abs() || (gain > 0.0 && step > 0.2 * radius && step > 1e-3);
@@ -268,7 +267,7 @@ impl Strategy {
 
     /// The neighbour towards which bisection is worth most, and that worth.
     fn seam(&self, point: usize) -> Option<(usize, f64)> {
-        let open = self.model.disagreements(point).filter(|(other, by)| *by > AGREEMENT && other.distance > RESOLUTION);
+        let open = self.model.disagreements(point).filter(|(other, _)| other.distance > RESOLUTION);
         open.map(|(other, by)| (other.point, by.min(1.0) * other.distance.sqrt())).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 

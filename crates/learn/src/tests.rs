@@ -67,9 +67,8 @@ impl Case {
     /// The median over five seeds.
     #[track_caller]
     fn breaks_within(&self, most: u64) {
-        let runs = |seed| Some(self.learn(seed, 400)).filter(|it| it.end == End::Violation).map(|it| it.runs);
-        let all: Vec<Option<u64>> = (1..=9).map(runs).collect();
-        assert!(all.iter().flatten().filter(|&&runs| runs <= most).count() >= 3, "{all:?}");
+        let breaks = |&seed: &u64| self.learn(seed, most).end == End::Violation;
+        assert_eq!((1..=5).filter(breaks).take(3).count(), 3);
     }
 }
 
@@ -234,6 +233,20 @@ fn models_disagree_most_across_a_jump() {
         let learned = case(count, [0.0, 1.0], step, no_contract).learn(1, 150);
         let [a, b] = learned.disagreements[0].map(|point| learned.points[point].input[0]);
         assert!((a > 0.61) != (b > 0.61), "{count}: {a} {b}");
+    }
+}
+
+#[test]
+fn extreme_ranges_and_outputs_are_harmless() {
+    let ranges =
+        [[f64::MIN, f64::MAX], [1e-300, 1e300], [0.0, 1e-320], [1e308, f64::INFINITY], [-1e30, -1.0], [1.0, 1e7]];
+    for range in ranges {
+        for function in [|x: &[f64]| vec![x[0] * x[1], 1.0 / x[0], 0.0], |_: &[f64]| Vec::new()] {
+            let learned = case(2, range, function, |_, y| y[0].abs()).learn(1, 40);
+            assert_eq!(learned.runs, 40, "{range:?}");
+            let terms = learned.spheres.iter().flat_map(|sphere| &sphere.polynomials).flat_map(|it| &it.terms);
+            assert!(terms.into_iter().all(|term| term.coefficient.is_finite()), "{range:?}");
+        }
     }
 }
 
