@@ -50,7 +50,7 @@ impl Lowering<'_> {
                 let neutral = this.real(if all { SURE } else { -SURE });
                 operands.iter().fold(neutral, |so_far, operand| this.joined_with(so_far, operand, all))
             }
-            Kind::Compare(relation) if matches!(operands[0].ty, Ty::Int(_) | Ty::Real) => {
+            Kind::Compare(relation) if matches!(operands[0].ty, Ty::Int(_) | Ty::Real) && !is_about_index(term) => {
                 this.comparison_margin(relation, &operands[0], &operands[1])
             }
             Kind::Compare(relation @ (Relation::Equal | Relation::Unequal)) if operands[0].ty == Ty::Bool => {
@@ -225,4 +225,11 @@ impl Lowering<'_> {
     fn is_nan(&mut self, value: Value) -> Value {
         self.builder.compare(Order::Float.ne(), value, value)
     }
+}
+
+/// Whether a comparison only picks the values of a quantifier. Its distance would hide that of what is said of them.
+fn is_about_index(comparison: &Term) -> bool {
+    matches!(comparison.operands[0].ty, Ty::Int(_))
+        && comparison.any(&|part| matches!(part.kind, Kind::Bound(_)))
+        && !comparison.any(&|part| matches!(part.kind, Kind::Result | Kind::Element | Kind::Call(_)))
 }

@@ -110,6 +110,14 @@ fn a_margin_is_the_distance_to_the_nearest_clause() {
 }
 
 #[test]
+fn the_range_of_a_quantifier_hides_no_distance() {
+    let spec = r"ensures \exists integer k; 0 <= k < 2 && \result > a[k];";
+    let judge = judge_of("double f(const double a[2])", spec).unwrap();
+    let (_, words) = ask(&judge, Ask::Margin, &[3.0, 1.0].map(f64::to_bits), &[9f64.to_bits()]);
+    assert_eq!(judge.ensures_margin(&words), 8.0);
+}
+
+#[test]
 fn memory_of_a_black_box_is_an_input_unless_there_are_others() {
     assert_eq!(judge_of("void sort(int n, double a[n])", "requires n <= 4;").unwrap().subject.output_only, []);
     let subject = judge_of("void polar(double x, double *r)", "requires x > 0;").unwrap().subject;
