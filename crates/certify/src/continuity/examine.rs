@@ -158,7 +158,7 @@ impl Examiner<'_> {
         if self.measure == Measure::Steps {
             let limit = sight.limit(graph, [id, id], order).max(1.0);
             let reals = node.set.reals(order).unwrap_or(Interval::ALL);
-            if sight.is_waived || (reals - reals).magnitude() <= limit {
+            if sight.is_waived || domains::round::add_up(reals.hi, -reals.lo) <= limit {
                 return Ok(());
             }
             node.flaw.map_or(Ok(()), Err)?;

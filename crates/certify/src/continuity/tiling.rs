@@ -38,12 +38,15 @@ pub struct Tiler<'a> {
     setbacks: usize,
 }
 
+/// The bounds of a cell, and what they cost.
+type Passed = (Bounds, u64);
+
 struct Cell {
     region: Region,
     /// How often each input has been split.
     splits: Vec<u32>,
-    /// Its bounds and what they cost, if it is known to pass.
-    passed: Option<(Bounds, u64)>,
+    /// Present if it is known to pass.
+    passed: Option<Passed>,
 }
 
 impl<'a> Tiler<'a> {
@@ -116,7 +119,7 @@ impl<'a> Tiler<'a> {
         (0..=work / NODES_OF_A_RUN).try_for_each(|_| self.meter.start_run())
     }
 
-    fn examine(&mut self, region: &Region) -> Result<(Bounds, u64), Obstacle> {
+    fn examine(&mut self, region: &Region) -> Result<Passed, Obstacle> {
         let before = self.examiner.work;
         self.examiner.cell(region).map(|bounds| (bounds, self.examiner.work - before))
     }
@@ -131,7 +134,7 @@ impl<'a> Tiler<'a> {
     }
 
     /// Two halves that pass too, if they may give better slopes or settle a check.
-    fn sharpen(&mut self, cell: &Cell, bounds: &Bounds, work: u64) -> Option<(Tile, [Option<(Bounds, u64)>; 2])> {
+    fn sharpen(&mut self, cell: &Cell, bounds: &Bounds, work: u64) -> Option<(Tile, [Option<Passed>; 2])> {
         let is_worthwhile = bounds.is_loose && cell.splits.iter().sum::<u32>() < SHARPENING_SPLITS && work < CHEAP_CELL;
         let tile = self.split(cell, u64::MAX).filter(|_| is_worthwhile)?;
         let [lower, upper] = self.parts(&cell.region, tile)?;

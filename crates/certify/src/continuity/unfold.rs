@@ -15,8 +15,10 @@ const MOST_DEPTH: usize = 64;
 pub struct Plan<'a> {
     pub flat: &'a Universal,
     /// For each block of each function, where its ways out meet again, and the values that are needed there.
-    meetings: FxHashMap<Func, Vec<Option<(Block, Vec<ir::Value>)>>>,
+    meetings: FxHashMap<Func, Vec<Option<Meeting>>>,
 }
+
+type Meeting = (Block, Vec<ir::Value>);
 
 pub struct Unfolded {
     /// The value of each watch that is reached. `None` if no execution returns.
@@ -290,7 +292,7 @@ impl State {
 }
 
 /// Each block's immediate post-dominator among the ways that return (Cooper, Harvey and Kennedy, 2001).
-fn meetings(function: &Function) -> Vec<Option<(Block, Vec<ir::Value>)>> {
+fn meetings(function: &Function) -> Vec<Option<Meeting>> {
     let cfg = Cfg::new(function);
     let index = |block: Block| block.as_u32() as usize;
     let end = function.blocks.len();
