@@ -4,7 +4,8 @@ use contract::{CheckedContract, Claim, Kind, Scope, Term};
 use ir::{Diagnostic, Func};
 use subject::Judge;
 
-use crate::plan::Plan;
+use crate::path::Root;
+use crate::plan::{Node, Object, Plan};
 use crate::{Refusal, Request, Role, assemble};
 
 /// The judge of a function whose own subject checks what the judge cannot.
@@ -19,7 +20,16 @@ pub fn judge_black_box(scope: &mut dyn Scope, request: Request) -> Result<Judge,
 
 /// Nothing tells whether a black box reads memory that it can write. It is taken not to unless the contract reads it
 /// on entry, or there is no other input.
-pub(crate) fn settle_outputs(plan: &mut Plan) {
+pub(crate) fn settle_outputs(plan: &mut Plan, contract: &CheckedContract) {
+    let output = |effect: &Object| match (effect.root, &effect.node) {
+        (Root::Parameter(index), Node::Pointer(items, _))
+            if items.item.is_flat() && !is_read_on_entry(contract, index) =>
+        {
+            Some(effect.root)
+        }
+        _ => None,
+    };
+    plan.output_only = plan.effects.iter().filter_map(output).collect();
     let (outputs, inputs): (Vec<_>, Vec<_>) = plan.inputs.iter().partition(|it| plan.output_only.contains(&it.root));
     let is_length = |name: &str| {
         plan.lengths.iter().any(|length| {
@@ -33,6 +43,16 @@ pub(crate) fn settle_outputs(plan: &mut Plan) {
         Diagnostic::new(format!("`{}` is taken to be an output alone, and is sent as zeros", output.name))
             .help("if the program reads it, bound its values with `requires`")
     }));
+}
+
+fn is_read_on_entry(contract: &CheckedContract, parameter: usize) -> bool {
+    let names_it = |term: &Term| term.any(&|part| part.kind == Kind::Variable(parameter));
+    let reads = |part: &Term| {
+        matches!(part.kind, Kind::Element | Kind::Call(_) | Kind::StringLength | Kind::IsString) && names_it(part)
+    };
+    let reads_old = |part: &Term| matches!(part.kind, Kind::Before | Kind::OnEntry) && names_it(part);
+    contract.requires.iter().any(|claim| claim.term.any(&reads))
+        || crate::entry::terms_on_return(contract).any(|term| term.any(&reads_old))
 }
 
 /// A judge must not call the function, whose executions are what counts.

@@ -68,7 +68,7 @@ fn assemble(scope: &mut dyn Scope, request: Request, role: Role) -> Result<Judge
         judge::drop_own_calls(&mut contract, request.function, role)?;
     }
     if role == Role::BlackBox {
-        judge::settle_outputs(&mut plan);
+        judge::settle_outputs(&mut plan, &contract);
     }
     let mut layout = layout::lay_out(&plan, &mut bounds);
     let sequence = calls::Sequence::lay_out(&request, &plan, &mut layout)?;

@@ -120,8 +120,9 @@ fn the_range_of_a_quantifier_hides_no_distance() {
 #[test]
 fn memory_of_a_black_box_is_an_input_unless_there_are_others() {
     assert_eq!(judge_of("void sort(int n, double a[n])", "requires n <= 4;").unwrap().subject.output_only, []);
-    let subject = judge_of("void polar(double x, double *r)", "requires x > 0;").unwrap().subject;
-    assert_eq!(subject.output_only.len(), 1);
+    let spec = r"requires \valid(r + (0 .. 1)) && *b > 0; ensures r[1] > 0 && *c > \old(*c);";
+    let subject = judge_of("void f(double x, double *r, double *b, double *c)", spec).unwrap().subject;
+    assert_eq!(subject.output_only, [(1, 0), (2, 1)]);
     assert!(subject.notes[0].message.contains("`r` is taken to be an output"));
 }
 

@@ -64,7 +64,7 @@ fn monotonic(lowering: &mut Lowering, contract: &CheckedContract, plan: &Plan) -
     located
 }
 
-fn terms_on_return(contract: &CheckedContract) -> impl Iterator<Item = &Term> {
+pub fn terms_on_return(contract: &CheckedContract) -> impl Iterator<Item = &Term> {
     let tolerances = contract.approximations.iter().map(|a| &a.tolerance).chain(&contract.continuous);
     (contract.ensures.iter().chain(&contract.discontinuous_when).map(|claim| &claim.term))
         .chain(contract.approximations.iter().flat_map(|a| [&a.guard, &a.reference.term]))
