@@ -40,12 +40,16 @@ impl Route {
 }
 
 impl Detour {
-    pub fn new(route: Route, whole: &Frame, through: &[f64], random: &mut Random) -> Detour {
-        let all: Vec<_> = whole.axes.iter().copied().zip(whole.scales.iter().copied()).collect();
+    /// The inputs take turns to be sliced along, by the number of detours so far.
+    pub fn new(route: Route, turn: usize, whole: &Frame, through: &[f64], random: &mut Random) -> Detour {
+        let mut all: Vec<_> = whole.axes.iter().copied().zip(whole.scales.iter().copied()).collect();
         let widening = 10f64.powf(random.random_range(0.0..2.5));
         let count = if random.random_ratio(1, 5) { 2 } else { 1 };
         let (axes, scales) = match route {
-            Route::Slice => all.choose_multiple(random, count).copied().unzip(),
+            Route::Slice => {
+                let first = all.swap_remove(turn % all.len());
+                [first].into_iter().chain(all.choose(random).copied()).take(count).unzip()
+            }
             Route::Zoom => all.iter().map(|&(input, scale)| (input, scale.around(through[input], widening))).unzip(),
         };
         Detour { route, strategy: Strategy::new(Frame { axes, scales, base: through.to_vec() }) }

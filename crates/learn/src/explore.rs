@@ -24,13 +24,13 @@ impl Explorer<'_> {
     /// A new admitted input, if a few hundred draws meet one.
     pub fn next(&self, space: &mut Space, random: &mut Random) -> Option<Vec<f64>> {
         let style = random.random_range(0..8);
-        if style == 0 {
+        if style < 2 {
             let input = self.at_ends(random);
             if space.may_run(&input) {
                 return Some(input);
             }
         }
-        let rivals = if style < 5 { RIVALS } else { 1 };
+        let rivals = if style < 6 { RIVALS } else { 1 };
         let drawn: Vec<Vec<f64>> = (0..rivals).map_while(|_| self.draw(space, random)).collect();
         let room = |input: &[f64]| {
             self.model.tree.nearest(&self.frame.position(input), 1).first().map_or(0.0, |nearest| nearest.distance)
@@ -58,14 +58,17 @@ impl Explorer<'_> {
         input
     }
 
-    /// With many inputs at an end of their range, or at zero.
+    /// With many inputs at an end of their range or at zero, or else very near there.
     fn at_ends(&self, random: &mut Random) -> Vec<f64> {
         let mut input = self.uniform(random);
-        let share = random.random_range(0.3..1.3);
+        let (share, exactly) = (random.random_range(0.3..1.3), random.random());
         for (&index, scale) in self.frame.axes.iter().zip(&self.frame.scales) {
             if random.random::<f64>() < share {
-                let ends = [scale.low, scale.high, scale.low, scale.high, scale.rounded(0.0)];
-                input[index] = ends[random.random_range(0..ends.len())];
+                let ends = [scale.low, scale.high, scale.rounded(0.0)];
+                let end = ends[random.random_range(0..ends.len())];
+                let (from, away) = (scale.scaled(end), 10f64.powf(random.random_range(-9.0..-2.0)));
+                let up = end == scale.low || (end < scale.high && random.random());
+                input[index] = if exactly { end } else { scale.value(if up { from + away } else { from - away }) };
             }
         }
         input

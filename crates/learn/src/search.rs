@@ -72,6 +72,7 @@ struct Search<'a> {
     /// Over all inputs.
     whole: Strategy,
     detour: Option<Detour>,
+    detours: usize,
     /// What the closed slices learned.
     slice_spheres: Vec<Sphere>,
     slice_disagreements: Vec<(f64, [usize; 2])>,
@@ -90,6 +91,7 @@ impl<'a> Search<'a> {
             points: Vec::new(),
             margins: Vec::new(),
             detour: None,
+            detours: 0,
             slice_spheres: Vec::new(),
             slice_disagreements: Vec::new(),
             lowest: None,
@@ -136,8 +138,10 @@ impl<'a> Search<'a> {
         let lowest = self.lowest.take().filter(|_| self.least_margin != 0.0 && self.random.random_ratio(2, 3));
         let by_chance = (0..8).filter_map(|_| sites.choose(&mut self.random)).map(|site| site.execution);
         let through = lowest.or(by_chance.min_by_key(|&execution| self.margins[execution] == 0.0))?;
-        let mut detour = Detour::new(route, &self.whole.frame, &self.points[through].input, &mut self.random);
+        let mut detour =
+            Detour::new(route, self.detours, &self.whole.frame, &self.points[through].input, &mut self.random);
         detour.strategy.observe(through, &self.points[through], self.margins[through]);
+        self.detours += 1;
         Some(detour)
     }
 

@@ -64,7 +64,7 @@ impl Case {
         learn(&mut self.clone(), &Settings { seed, runs: Some(runs), ..Settings::default() })
     }
 
-    /// The median over five seeds.
+    /// For most of five seeds.
     #[track_caller]
     fn breaks_within(&self, most: u64) {
         let breaks = |&seed: &u64| self.learn(seed, most).end == End::Violation;
@@ -178,6 +178,12 @@ fn explores_where_the_model_sees_nothing() {
 }
 
 #[test]
+fn tries_values_near_zero() {
+    let flushes = |x: &[f64]| vec![if x[0].abs() < 1e-4 { 0.0 } else { x[0] }];
+    case(1, [-1.0, 2.0], flushes, |x, y| 1e-12 - (y[0] - x[0]).abs()).breaks_within(300);
+}
+
+#[test]
 fn the_formula_finds_what_sampling_cannot() {
     let margin = |x: &[f64], y: &[f64]| if (x[0] - 0.3).abs() < 1e-8 { -y[0] } else { 1.0 };
     let below = ir::Predicate { order: ir::Order::Float, less: true, equal: false, greater: false, unordered: false };
@@ -229,9 +235,9 @@ fn the_reported_spheres_reproduce_a_cubic() {
 #[test]
 fn models_disagree_most_across_a_jump() {
     for count in [1, 2, 5] {
-        let step = |x: &[f64]| vec![x.iter().sum::<f64>().sin() + if x[0] > 0.61 { 0.2 } else { 0.0 }];
-        let learned = case(count, [0.0, 1.0], step, no_contract).learn(1, 150);
-        let [a, b] = learned.disagreements[0].map(|point| learned.points[point].input[0]);
+        let step = |x: &[f64]| vec![x.iter().sum::<f64>().sin() + if x[x.len() / 2] > 0.61 { 0.2 } else { 0.0 }];
+        let learned = case(count, [0.0, 1.0], step, no_contract).learn(1, 250);
+        let [a, b] = learned.disagreements[0].map(|point| learned.points[point].input[count / 2]);
         assert!((a > 0.61) != (b > 0.61), "{count}: {a} {b}");
     }
 }
