@@ -43,7 +43,7 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
         () if report.ranked_findings().is_empty() => "nothing found".to_owned(),
         () => counts.join(" and "),
     };
-    let reused = report.functions.iter().find_map(|function| function.reused);
+    let reused = report.functions.iter().find_map(|function| function.reused).filter(|&count| count > 0);
     lines.push(format!(
         "{} in {}{} ({}{}, {:.1} s)",
         verdict,
