@@ -9,6 +9,7 @@ mod clauses;
 mod integer;
 mod lower;
 mod parse;
+mod real;
 mod source;
 mod term;
 

@@ -84,6 +84,8 @@ pub enum Kind {
         variable: usize,
     },
     Bound(usize),
+    /// A formula with quantifiers over the reals. The operands, which are reals, are its free variables.
+    OverReals(Box<formula::Formula>),
 
     Arithmetic(Operator),
     /// Of an integer.

@@ -178,6 +178,10 @@ impl Interpreter {
         self.results.clear();
         self.results.extend(inst.results.iter().map(|&result| (function.values[result], 0)));
         match inst.op {
+            Op::Call { callee, .. } if program.functions[callee].host.is_some() => {
+                let arguments: Vec<f64> = self.operands.iter().map(|&(_, bits)| f64::from_bits(bits as u64)).collect();
+                self.results[0].1 = self.machine.call_hosted(callee, &arguments)?;
+            }
             Op::Call { callee, .. } => return self.enter(program, callee, 0),
             Op::CallIndirect { .. } => {
                 let same = |types: &[Type], values: &[(Type, u128)]| types.iter().eq(values.iter().map(|(ty, _)| ty));

@@ -142,6 +142,13 @@ impl Machine {
         }
     }
 
+    /// Calls a function that has a host.
+    pub fn call_hosted(&mut self, callee: Func, arguments: &[f64]) -> Result<u128, Cause> {
+        let host = self.program.functions[callee].host.as_ref().ok_or(Cause::Undefined(callee))?;
+        let (result, steps) = host.0(arguments);
+        self.charge(steps).map(|()| result.to_bits().into())
+    }
+
     /// Carries out an `Op::Memory`, and gives its result, if it has one. The first `fixed_locals` locals are the slots
     /// of this call and what its callers own.
     pub fn manage_memory(&mut self, inst: &Inst, operands: [u64; 3], fixed_locals: usize) -> Result<u64, Cause> {

@@ -14,7 +14,11 @@ pub enum Formula {
     /// False if empty.
     Any(Vec<Formula>),
     /// Binds [`Expr::Bound`] of this number, over all reals. Its range is read from the comparisons in the body.
-    Quantified { universal: bool, variable: usize, body: Box<Formula> },
+    Quantified {
+        universal: bool,
+        variable: usize,
+        body: Box<Formula>,
+    },
 }
 
 /// A real number. Build one with `+`, `-`, `*` and `/`.
@@ -71,9 +75,26 @@ impl Formula {
             }
         }
     }
+
+    fn mentions(&self, bound: usize) -> bool {
+        match self {
+            Formula::Compare(_, a, b) => a.mentions(bound) || b.mentions(bound),
+            Formula::Not(inner) | Formula::Quantified { body: inner, .. } => inner.mentions(bound),
+            Formula::All(parts) | Formula::Any(parts) => parts.iter().any(|part| part.mentions(bound)),
+        }
+    }
 }
 
 impl Expr {
+    pub(crate) fn mentions(&self, bound: usize) -> bool {
+        match self {
+            Expr::Bound(id) => *id == bound,
+            Expr::Constant(_) | Expr::Free(_) => false,
+            Expr::Apply(_, operands) => operands.iter().any(|operand| operand.mentions(bound)),
+            Expr::Choice(condition, sides) => condition.mentions(bound) || sides.iter().any(|it| it.mentions(bound)),
+        }
+    }
+
     fn substitute(&self, value: &dyn Fn(usize) -> Expr) -> Expr {
         match self {
             Expr::Free(index) => value(*index),

@@ -11,6 +11,7 @@ mod layout;
 mod outside;
 mod path;
 mod plan;
+mod specification;
 mod universal;
 mod usage;
 
@@ -78,6 +79,8 @@ fn assemble(scope: &mut dyn Scope, request: Request, role: Role) -> Result<Judge
     if role != Role::Subject {
         layout.cells.resize(input_count + 1 + output_count, layout::count_cell(contract::IntRange::point(0)));
     }
+    let specification =
+        specification::specified(&contract, &layout.inputs, layout.result.as_ref()).filter(|_| calls.is_none());
     let mut notes = contract.notes;
     notes.append(&mut plan.notes);
     let initial_globals = initial_globals(scope, &plan);
@@ -96,6 +99,7 @@ fn assemble(scope: &mut dyn Scope, request: Request, role: Role) -> Result<Judge
         output_only: layout.output_only,
         continuity: entry.continuity,
         monotonic: entry.monotonic,
+        specification,
         outside: Vec::new(),
         calls,
         allowed: contract.allowed,

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::{Block, FaultId, Loc, Op, Prototype, Slot, Type, Value, Variable};
 
-/// A function with no blocks is declared only. Calling it ends the execution as unsupported.
+/// A function with no blocks is declared only. Unless it has a host, calling it ends the execution as unsupported.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// The name that a person knows it by.
@@ -19,6 +19,20 @@ pub struct Function {
     pub slots: PrimaryMap<Slot, SlotData>,
     /// The source variable that a value was assigned to.
     pub variables: SecondaryMap<Value, Option<Variable>>,
+    pub host: Option<Host>,
+}
+
+/// Stands in for the body of a pure function from doubles to a double, and gives the steps that it took as well.
+/// Only executors look at it: to an analysis, the function is one of which nothing is known.
+#[derive(Clone)]
+pub struct Host(pub std::sync::Arc<HostFn>);
+
+type HostFn = dyn Fn(&[f64]) -> (f64, u64) + Send + Sync + std::panic::RefUnwindSafe;
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Host")
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -95,6 +109,7 @@ impl Function {
             values: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             variables: SecondaryMap::new(),
+            host: None,
         }
     }
 

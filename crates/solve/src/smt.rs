@@ -1,6 +1,7 @@
 //! An SMT solver in a process of its own, spoken to in SMT-LIB over a pipe.
 
 mod process;
+mod reals;
 mod script;
 #[cfg(test)]
 mod tests;

@@ -44,6 +44,8 @@ pub struct Subject {
     pub continuity: Continuity,
     /// Each speaks of the result, which is one number.
     pub monotonic: Vec<Monotonic>,
+    /// Present if the whole contract is a formula of scalar parameters and the result.
+    pub specification: Option<Specified>,
     /// Which of `inputs` come from the outside world, by their indices: what an undefined function returns, for one.
     pub outside: Vec<usize>,
     /// Present if the entry makes a sequence of calls.
@@ -57,6 +59,14 @@ pub struct Subject {
     pub initial_globals: Vec<String>,
     /// Remarks for the user, such as a clause that was passed over.
     pub notes: Vec<Diagnostic>,
+}
+
+/// A contract whose free variables are the numbers in these input cells, then those in these output words.
+#[derive(Clone, Debug)]
+pub struct Specified {
+    pub formula: formula::Specification,
+    pub cells: Vec<usize>,
+    pub outputs: Vec<usize>,
 }
 
 /// How a sequence of calls lies in the cells. `inputs` has them as one list, whose length is `count_cell`.

@@ -5,6 +5,7 @@ mod call;
 mod memory;
 mod method;
 mod quantifier;
+mod real_quantifier;
 mod rust;
 mod rust_names;
 mod types;

@@ -2,8 +2,9 @@
 //!
 //! The guard stays in the loop's body, so a bound has to be sound but need not be tight.
 
-use ir::{Order, UnaryOp};
+use ir::{Order, SourceType, Type, UnaryOp};
 
+use super::real_quantifier::{RealBinder, mentions_reals, over_reals};
 use super::types::integer_range;
 use super::{Checked, Checker};
 use crate::parse::{Expr, Form, too_deep};
@@ -25,6 +26,7 @@ impl Checker<'_> {
     pub(super) fn quantifier(&mut self, expr: &Expr) -> Checked {
         let universal = matches!(expr.form, Form::Quantifier { universal: true, .. });
         let (mut body, mut binders, mut others) = (expr, Vec::new(), Vec::new());
+        let mut reals = Vec::new();
         // A guard may bound the variables of the quantifiers just outside its own.
         while let Form::Quantifier { universal: inner, binders: declared } = &body.form
             && *inner == universal
@@ -33,13 +35,17 @@ impl Checker<'_> {
                 let id = self.resolve_type(ty)?;
                 match integer_range(&self.source_type(id)) {
                     Some(limits) => binders.push(Binder { name, id: self.bound_count, limits, range: limits }),
+                    None if let SourceType::Float(format) = self.source_type(id) => {
+                        let format = Some(format).filter(|&format| ty.base != "real" || format != Type::F64);
+                        reals.push(RealBinder { name, id: self.bound_count, format });
+                    }
                     None => others.push((name.clone(), id)),
                 }
                 self.bound_count += 1;
             }
             body = &body.operands[0];
         }
-        if binders.len() + others.len() > MAX_BINDERS {
+        if binders.len() + reals.len() + others.len() > MAX_BINDERS {
             return Err(too_deep(expr.span));
         }
         if let Some((name, _)) = others.first() {
@@ -47,16 +53,18 @@ impl Checker<'_> {
             let outer = self.locals.len();
             let stand_in = |ty| Term::new(Kind::Result, Vec::new(), Ty::Place(ty));
             self.locals.extend(others.iter().map(|(name, ty)| (name.clone(), stand_in(*ty))));
-            let checked = self.body(&binders, body);
+            let checked = self.body(&binders, &reals, body);
             self.locals.truncate(outer);
-            return checked.and(Err(expr.span.undecided(format!("quantifies over `{name}`, which is not an integer"))));
+            return checked.and(Err(expr.span.undecided(format!("quantifies over `{name}`, which is not a number"))));
         }
         // The first pass finds how wide each variable must be, and the second uses that.
         for k in 0..=binders.len() {
-            let term = self.body(&binders, body)?;
-            let facts = facts(&term, !universal);
+            let term = self.body(&binders, &reals, body)?;
+            let mut facts = facts(&term, !universal);
+            facts.retain(|(fact, _)| !mentions_reals(fact, &reals));
             if k == binders.len() {
-                return self.nest(universal, &binders, &facts, term.clone(), expr.span);
+                let inner = over_reals(universal, &reals, &term, expr.span)?;
+                return self.nest(universal, &binders, &facts, inner, expr.span);
             }
             let (low, high, _) = Search::ends(&binders[k..], &facts, expr.span)?;
             let reach = IntRange { low: low.range().low, high: high.range().high };
@@ -65,8 +73,10 @@ impl Checker<'_> {
         Err(too_deep(expr.span))
     }
 
-    fn body(&mut self, binders: &[Binder], body: &Expr) -> Checked {
+    fn body(&mut self, binders: &[Binder], reals: &[RealBinder], body: &Expr) -> Checked {
         let outer = self.locals.len();
+        let real = |binder: &RealBinder| Term::new(Kind::Bound(binder.id), Vec::new(), Ty::Real);
+        self.locals.extend(reals.iter().map(|binder| (binder.name.to_owned(), real(binder))));
         let variable = |binder: &Binder| Term::new(Kind::Bound(binder.id), Vec::new(), Ty::Int(binder.range));
         self.locals.extend(binders.iter().map(|binder| (binder.name.to_owned(), variable(binder))));
         let term = self.condition(body);
@@ -94,10 +104,10 @@ impl Checker<'_> {
 }
 
 /// A condition, and whether it holds.
-type Fact<'a> = (&'a Term, bool);
+pub type Fact<'a> = (&'a Term, bool);
 
 /// What must be so for `term` to have this truth, in the order of evaluation.
-fn facts(term: &Term, holds: bool) -> Vec<Fact<'_>> {
+pub fn facts(term: &Term, holds: bool) -> Vec<Fact<'_>> {
     match (&term.kind, holds) {
         (Kind::Not, _) => facts(&term.operands[0], !holds),
         (Kind::All, true) | (Kind::Any, false) => term.operands.iter().flat_map(|part| facts(part, holds)).collect(),

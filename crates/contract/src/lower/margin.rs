@@ -61,6 +61,7 @@ impl Lowering<'_> {
                 let condition = this.value(&operands[0]);
                 this.either(condition, |this| this.margin(&operands[1]), |this| this.margin(&operands[2]))
             }
+            Kind::OverReals(ref formula) => this.margin_over_reals(formula, operands),
             Kind::Quantifier { universal, variable } => this.quantifier_margin(universal, variable, operands),
             _ => {
                 let (holds, sure) = (this.value(term), this.real(SURE));

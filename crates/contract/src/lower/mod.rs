@@ -10,6 +10,7 @@ mod margin;
 mod memory;
 mod number;
 mod proof;
+mod real;
 mod rust;
 
 use ir::{
@@ -235,6 +236,7 @@ impl<'a> Lowering<'a> {
             Kind::Arithmetic(_) | Kind::Abs | Kind::Convert | Kind::Wrap | Kind::RoundToFloat | Kind::Math { .. } => {
                 self.number(term)
             }
+            Kind::OverReals(formula) => self.holds_over_reals(formula, operands),
             Kind::Call(function) => self.call_term(*function, term),
             Kind::Variant | Kind::AsVariant { .. } | Kind::Slice => self.rust_value(term),
             _ => self.memory(term),

@@ -21,6 +21,8 @@ pub struct Context {
     pub stack_floor: usize,
     /// Operands and results of host functions, each as its low and its high half.
     pub scratch: [[u64; 2]; 3],
+    /// Those of the next call of a function that has a host.
+    arguments: Vec<f64>,
     pub watch: Watch,
     pub pending: Option<Cause>,
     pub sites: Vec<Site>,
@@ -70,6 +72,7 @@ impl Context {
             cell_count: 0,
             stack_floor: 0,
             scratch: Default::default(),
+            arguments: Vec::new(),
             watch: Watch::default(),
             pending: None,
             sites: Vec::new(),
@@ -123,6 +126,10 @@ pub extern "C" fn operate(context: &mut Context, operation: u64, fixed_locals: u
         (&context.operations[operation as usize], context.scratch);
     let result = if let Op::Memory(..) = inst.op {
         context.machine.manage_memory(inst, scratch.map(|[low, _]| low), fixed_locals as usize).map(u128::from)
+    } else if let Op::Call { callee, .. } = inst.op {
+        let result = context.machine.call_hosted(callee, &context.arguments);
+        context.arguments.clear();
+        result
     } else {
         let mut operands = [(Type::BOOL, 0); 3];
         for ((operand, &ty), [low, high]) in operands.iter_mut().zip(operand_types).zip(scratch) {
@@ -131,6 +138,11 @@ pub extern "C" fn operate(context: &mut Context, operation: u64, fixed_locals: u
         context.machine.compute(&inst.op, &operands[..operand_types.len()], *result)
     };
     context.deliver(result)
+}
+
+pub extern "C" fn push_argument(context: &mut Context, bits: u64, _: u64, _: u64) -> u64 {
+    context.arguments.push(f64::from_bits(bits));
+    0
 }
 
 /// The host address for an access that the code's own check did not pass.

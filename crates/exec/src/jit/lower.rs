@@ -120,6 +120,9 @@ impl Lowering<'_, '_, '_> {
             Op::Load { address } => self.load(address, inst.results[0]),
             Op::Store { address, value } => self.store(address, value),
             Op::Memory(..) => self.leave_to_host(inst),
+            Op::Call { callee, .. } if self.unit.context.machine.program.functions[callee].host.is_some() => {
+                self.leave_to_host(inst)
+            }
             Op::Call { callee, ref arguments } => self.call(callee, arguments, &inst.results),
             Op::CallIndirect { callee, ref arguments } => self.call_indirect(callee, arguments, &inst.results),
             Op::Check { ok, fault } => self.require(self.value(ok), Some(Cause::Fault(fault))),
@@ -274,6 +277,10 @@ impl Lowering<'_, '_, '_> {
         inst.op.for_each_operand(|operand| {
             let is_wide = self.type_of(operand).bits() > 64;
             let bits = if is_wide { self.value(operand) } else { self.bits(operand) };
+            if let Op::Call { .. } = inst.op {
+                self.call_host(context::push_argument, &[bits]);
+                return;
+            }
             let offset = context::SCRATCH + 16 * operand_types.len();
             self.b.ins().store(MemFlagsData::new().with_notrap(), bits, self.context, offset as i32);
             operand_types.push(self.type_of(operand));

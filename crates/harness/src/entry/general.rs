@@ -24,7 +24,7 @@ impl Writer<'_> {
                 _ => Storage::Memory(anywhere),
             });
         }
-        let runs_code = |part: &Term| matches!(part.kind, Kind::Call(_) | Kind::Quantifier { .. });
+        let runs_code = |part: &Term| matches!(part.kind, Kind::Call(_) | Kind::Quantifier { .. } | Kind::OverReals(_));
         for (index, claim) in self.contract.requires.iter().enumerate() {
             if !plan.granted.contains(&index) && !claim.term.any(&runs_code) {
                 // Unlike an assumption, a check lets pass what it cannot decide.

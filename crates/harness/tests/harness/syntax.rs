@@ -81,19 +81,19 @@ fn what_is_not_checked_gets_a_note_and_no_finding() {
     for (text, words) in [
         ("assigns \\nothing;", "`assigns` is passed over"),
         ("behavior fast: assumes speed > 1; increasing speed;", "is inside a behavior"),
-        ("ensures \\forall real t; 0 <= t <= 1 ==> \\result < t;", "`t`, which is not an integer"),
+        ("ensures \\forall double t; 0 <= t <= 1 ==> t < 2;", "only 1025 values are tried"),
         ("ensures \\forall integer k; k > 0 ==> k < 0 * k;", "no upper bound"),
         ("ensures \\sum(0, n, \\lambda integer k; k) == -1;", "`\\sum`"),
         ("predicate odd(integer k) = k % 2 == 1; ensures odd(n);", "`odd`, whose declaration is passed over"),
         ("ensures !even(n);", "`even`, whose declaration is passed over"),
-        ("behavior b: assumes \\exists real t; t > n; ensures \\false;", "left undecided"),
+        ("behavior b: assumes \\exists double t; t > n; ensures \\false;", "left undecided"),
     ] {
         let subject = build(text).unwrap();
         assert!(subject.notes.iter().any(|note| note.message.contains(words)), "{text}: {:?}", subject.notes);
         assert_eq!(interpreter(&subject).run(&[0, 0]), Outcome::Returned, "{text}");
     }
-    let refusal = build("requires \\forall real t; t > speed;").unwrap_err();
-    assert!(matches!(&refusal, Refusal::Skipped(reason) if reason.contains("not an integer")), "{refusal:?}");
+    let refusal = build("requires \\forall double t; t > speed;").unwrap_err();
+    assert!(matches!(&refusal, Refusal::Skipped(reason) if reason.contains("no lower bound")), "{refusal:?}");
 }
 
 #[test]
