@@ -1,6 +1,7 @@
 //! `learn` for one function, whoever executes it.
 
 mod axes;
+mod reals;
 mod referee;
 mod summary;
 mod trial;

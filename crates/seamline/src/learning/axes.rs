@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use formula::Expr;
 use learn::{Input, Kind};
 use search::{Point, Space};
 use subject::{Judge, Leaf, Length, Scalar, Shape, Subject};
@@ -66,6 +67,16 @@ impl Inputs {
 
     pub fn numbers(&self, cells: &[u64]) -> Vec<f64> {
         self.axes.iter().map(|axis| self.space.domains[axis.cell].value(self.space.ordinal(cells, axis.cell))).collect()
+    }
+
+    /// A cell's number in terms of the axes, unless its axis is only an index.
+    pub fn expression(&self, cell: usize) -> Option<Expr> {
+        let domain = &self.space.domains[cell];
+        if domain.is_fixed() {
+            return Some(Expr::Constant(domain.scalar.number(self.lowest[cell])));
+        }
+        let axis = self.axes.iter().position(|axis| axis.cell == cell)?;
+        (domain.is_numeric() || domain.scalar == Scalar::Bool).then_some(Expr::Free(axis))
     }
 
     pub fn has_followers(&self) -> bool {

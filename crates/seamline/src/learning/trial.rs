@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use formula::{Answer, Expr, Sphere};
 use learn::{Input, Outcome, Problem};
 use report::{Finding, LeastMargin};
 use search::Budget;
 
 use super::axes::{Inputs, Outputs};
+use super::reals::Reals;
 use super::{Executed, Referee, Runner, is_final};
 
 pub struct Trial<'a, 'j> {
@@ -20,6 +22,7 @@ pub struct Trial<'a, 'j> {
     pub least_margin: Option<LeastMargin>,
     /// If not by the contract, the learner looks for where its models disagree.
     pub is_guided: bool,
+    reals: Option<Reals>,
     referee: &'a mut Referee<'j>,
     runner: &'a mut dyn Runner,
     /// Those of the last run, which supply what the model does not predict, such as an enum's variant.
@@ -31,9 +34,12 @@ pub struct Trial<'a, 'j> {
 impl<'a, 'j> Trial<'a, 'j> {
     pub fn new(referee: &'a mut Referee<'j>, runner: &'a mut dyn Runner, budget: &Budget) -> Trial<'a, 'j> {
         let judge = referee.judge;
+        let (inputs, outputs) = (Inputs::new(judge, referee.session.space()), Outputs::new(&judge.subject));
+        let specified = judge.subject.specification.as_ref();
         Trial {
-            inputs: Inputs::new(judge, referee.session.space()),
-            outputs: Outputs::new(&judge.subject),
+            reals: specified.and_then(|it| Reals::new(it, &inputs, &outputs, budget.interrupt.clone())),
+            inputs,
+            outputs,
             findings: Vec::new(),
             margins: Vec::new(),
             least_margin: None,
@@ -107,6 +113,11 @@ impl Problem for Trial<'_, '_> {
         }
         self.outputs.write(outputs, &mut self.words);
         self.referee.margin(&self.inputs.cells(input), &self.words)
+    }
+
+    fn counterexample(&mut self, sphere: &Sphere, outputs: &[Expr], hard: bool) -> Answer {
+        let reals = self.reals.as_mut().filter(|_| self.is_guided);
+        reals.map_or(Answer::Unknown, |reals| reals.counterexample(sphere, outputs, hard))
     }
 
     fn repair(&mut self, input: &[f64]) -> Option<Vec<f64>> {
