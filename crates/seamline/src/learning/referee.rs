@@ -11,7 +11,7 @@ pub struct Referee<'a> {
 }
 
 /// A margin is asked for hundreds of times a run, so a contract that is slower than this gives none.
-const STEPS_FOR_A_MARGIN: u64 = 100_000;
+const STEPS_FOR_A_MARGIN: u64 = 500_000;
 const STEPS_FOR_ADMISSION: u64 = 10_000_000;
 const WORK_TO_MEND: Work = 400_000;
 const TRIES_TO_DRAW: usize = 16;
