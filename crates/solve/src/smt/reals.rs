@@ -48,3 +48,46 @@ impl Smt {
         Some(Answer::At(values))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use domains::Interval;
+    use formula::Expr::{Bound, Constant, Free};
+    use formula::{Expr, Formula, Specification, Sphere};
+    use ir::Order;
+
+    use super::*;
+
+    fn at_most(a: Expr, b: Expr) -> Formula {
+        Formula::Compare(Order::Float.le(), a, b)
+    }
+
+    /// Where in the unit disc `x * y` breaks the clause, by z3 alone.
+    fn counterexample(ensures: Formula) -> Answer {
+        let (mut smt, mut was_asked) = (Smt::find().expect("the tests need z3"), false);
+        let mut ask = |script: &str, names: &[String]| {
+            was_asked = true;
+            smt.check_reals(script, names, SmtLimit { time: None, work: 5_000_000 })
+        };
+        let bounds = &[Interval::symmetric(1.0); 2];
+        let sphere = Sphere { bounds, center: &[0.0; 2], unit: &[1.0; 2], radius: 1.0 };
+        let specification = Specification { requires: at_most(Free(0), Constant(0.0)), ensures };
+        let answer = specification.counterexample(&sphere, &[Free(0) * Free(1)], 0, Some(&mut ask));
+        assert!(was_asked);
+        answer
+    }
+
+    #[test]
+    fn z3_finds_the_largest_product_in_a_disc_and_nothing_beyond() {
+        let plain = |limit| at_most(Free(2), Constant(limit));
+        let quantified = |limit| Formula::quantified(true, 0, at_most(Free(2), Constant(limit) + Bound(0) * Bound(0)));
+        for clause in [&plain as &dyn Fn(f64) -> Formula, &quantified] {
+            assert_eq!(counterexample(clause(0.5)), Answer::Nowhere);
+            let Answer::At(point) = counterexample(clause(0.499)) else { panic!() };
+            assert!(
+                point[0] < 0.0 && point[0] * point[1] > 0.499 && point[0].hypot(point[1]) <= 1.0 + 1e-12,
+                "{point:?}"
+            );
+        }
+    }
+}
