@@ -206,6 +206,11 @@ impl<'a> BlackBox<'a> {
                 drop(child);
                 return self.attempt(call);
             }
+            // These are a shell's statuses for a command that it cannot find or execute.
+            Reply::Ended(Some(status)) if !self.has_answered && matches!(status.code(), Some(126 | 127)) => {
+                let message = format!("{name} could not be started, and answered no input");
+                return Err(explained(message, &child.last_words(), "check the command"));
+            }
             Reply::Ended(status) => (false, ending(status)),
             Reply::Stalled if !self.has_answered && self.answers_at_the_end(&mut child) => {
                 let message = format!("{name} answered only when its input was closed, or just after the timeout");

@@ -191,7 +191,7 @@ impl Certifier<'_, '_> {
 
     fn conclude(mut self, shown: Shown, request: &Request) -> Certification {
         let passed_over =
-            self.flat.notes.first().map(|note| format!("not all of its contract is served: {}", note.message));
+            unserved(self.flat).map(|note| format!("not all of its contract is served: {}", note.message));
         let shown = shown.and_then(|()| passed_over.map_or(Ok(()), Err));
         if shown.is_err() {
             self.search();
@@ -219,4 +219,10 @@ impl Certifier<'_, '_> {
         found.share = (1.0 - found.open.iter().map(|region| region.share_of(&range)).sum::<f64>()).max(0.0);
         Certification { range: Some(range), ..found }
     }
+}
+
+/// The note on a clause that was passed over or weakened, unless it only helps other tools with their proofs.
+pub(crate) fn unserved(flat: &Universal) -> Option<&ir::Diagnostic> {
+    let aids = ["`assigns`", "`decreases`", "`terminates`", "`loop"];
+    flat.notes.iter().find(|note| !aids.iter().any(|aid| note.message.starts_with(aid)))
 }

@@ -115,7 +115,8 @@ impl Entry {
     /// Takes from the entry only where to cut the range. The error reads on from "the certificate".
     pub fn verify(&self, flat: &Universal, session: &mut Session) -> Result<Certification, String> {
         let stale = || "is stale: the code or its contract has changed".to_owned();
-        let range = Walker::new(flat).range().filter(|_| flat.notes.is_empty()).ok_or_else(stale)?;
+        let range =
+            Walker::new(flat).range().filter(|_| crate::certifier::unserved(flat).is_none()).ok_or_else(stale)?;
         match Statement::new(flat, &range) {
             statement if statement.code != self.statement.code => return Err(stale()),
             statement if statement != self.statement => {

@@ -11,6 +11,7 @@ use rand::Rng as _;
 use search::{Rng, Session};
 use subject::{Cell, Subject, Universal};
 
+use crate::certifier::unserved;
 use crate::runs::run;
 use crate::walk::{End, Walker};
 use crate::{Ran, Region, Runner, Span};
@@ -53,6 +54,9 @@ pub(crate) fn sample(
     let subject = session.subject;
     if let Some(input) = flat.inputs.iter().find(|input| input.cell.is_none()) {
         return Err(format!("random runs do not vary `{}`", input.name));
+    }
+    if unserved(flat).is_some() || subject.program.functions.values().any(|function| function.host.is_some()) {
+        return Err("a run may leave a clause undecided".to_owned());
     }
     let shares: Vec<f64> = open.iter().map(|region| region.share_of(range)).collect();
     let open_share: f64 = shares.iter().sum();

@@ -1,10 +1,10 @@
 //! Inlines all that a budget allows, so that an analysis sees each call in its context.
 
-use ir::{Cfg, Func, Op, Program, SecondaryMap};
+use ir::{Func, Op, Program, SecondaryMap};
 
 use crate::calls::CallGraph;
 use crate::escape::{Escapes, freeze_unwritten_globals};
-use crate::inline::{TINY, may_repeat, replace_call, size_of};
+use crate::inline::{TINY, replace_calls, size_of};
 use crate::lifetime::{scope_locals, unset_slots};
 use crate::simplify::{empty_unreachable, reads_any, simplify_function, take_function};
 
@@ -63,7 +63,7 @@ struct Expander {
 
 impl Expander {
     fn inline_into(&mut self, program: &mut Program, graph: &CallGraph, escapes: &mut Escapes, id: Func) -> bool {
-        let mut caller = take_function(program, id);
+        let caller = take_function(program, id);
         let mut sites = Vec::new();
         for (block, data) in caller.blocks.iter() {
             for (index, inst) in data.insts.iter().enumerate() {
@@ -86,13 +86,7 @@ impl Expander {
                 }
             }
         }
-        if !sites.is_empty() {
-            let repeats = may_repeat(&Cfg::new(&caller));
-            for &(block, index) in sites.iter().rev() {
-                caller = replace_call(program, caller, block, index, repeats[block]);
-            }
-        }
-        program.functions[id] = caller;
+        program.functions[id] = replace_calls(program, caller, &sites);
         !sites.is_empty()
     }
 }

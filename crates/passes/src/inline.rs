@@ -74,7 +74,7 @@ impl Inliner {
 
     /// Says whether any call was replaced.
     pub fn inline_into(&mut self, program: &mut Program, graph: &CallGraph, escapes: &Escapes, id: Func) -> bool {
-        let mut caller = take_function(program, id);
+        let caller = take_function(program, id);
         let mut size = Cost::of(&caller).size;
         let mut sites = Vec::new();
         for (block, data) in caller.blocks.iter() {
@@ -86,14 +86,7 @@ impl Inliner {
                 }
             }
         }
-        if !sites.is_empty() {
-            let repeats = may_repeat(&Cfg::new(&caller));
-            // From the last to the first, so that splitting a block moves no call that is still to be replaced.
-            for &(block, index) in sites.iter().rev() {
-                caller = replace_call(program, caller, block, index, repeats[block]);
-            }
-        }
-        program.functions[id] = caller;
+        program.functions[id] = replace_calls(program, caller, &sites);
         !sites.is_empty()
     }
 
@@ -153,13 +146,17 @@ pub fn may_repeat(cfg: &Cfg) -> SecondaryMap<Block, bool> {
     repeats
 }
 
-pub(crate) fn replace_call(
-    program: &mut Program,
-    mut caller: Function,
-    block: Block,
-    index: usize,
-    repeats: bool,
-) -> Function {
+/// `sites` are in the order of the code.
+pub(crate) fn replace_calls(program: &mut Program, caller: Function, sites: &[(Block, usize)]) -> Function {
+    if sites.is_empty() {
+        return caller;
+    }
+    let repeats = may_repeat(&Cfg::new(&caller));
+    // From the last to the first, so that splitting a block moves no call that is still to be replaced.
+    sites.iter().rfold(caller, |caller, &(block, index)| replace_call(program, caller, block, index, repeats[block]))
+}
+
+fn replace_call(program: &mut Program, mut caller: Function, block: Block, index: usize, repeats: bool) -> Function {
     let data = &mut caller.blocks[block];
     let insts = data.insts.split_off(index + 1);
     let Some(Inst { op: Op::Call { callee, arguments }, results, at, .. }) = data.insts.pop() else {

@@ -85,6 +85,9 @@ double relay(double x) { return copysign(1e-3, x - 0.3); }
     for (words, verdict) in [
         ("scaled --method random", "unknown"),
         (r#"wraps --method random --spec 'allow overflow "wraps";'"#, "unknown"),
+        (r"wraps --method random --spec 'requires n <= 99999; ensures \forall real t; t * t >= 0;'", "unknown"),
+        (r"wraps --spec 'requires n <= 9; assigns \nothing;'", "certified"),
+        (r"wraps --spec 'requires n <= 9; ensures \sum(0, 3, \lambda integer k; k) == 6;'", "unknown"),
         ("deep", "refuted"),
         ("relay", "refuted"),
     ] {

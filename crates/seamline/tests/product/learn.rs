@@ -131,6 +131,7 @@ fn a_stall_is_a_finding_and_leaves_no_process() {
 fn what_cannot_be_tested_is_refused() {
     let folder = folder_with(&[("box.py", PROGRAM)]);
     assert_refused(folder.path(), &format!("learn {}", black_box("print(x, x)")), "no JSON");
+    assert_refused(folder.path(), "run --exec no-such-program --signature 'int f(void)'", "could not be started");
     assert_refused(folder.path(), "learn --exec no-such-program --signature 'int f(int n)'", "answered no input");
     assert_refused(folder.path(), &format!("run {} --input '{}'", black_box("pass"), json!({"x": 2})), "requires");
     assert_refused(folder.path(), "learn --exec cat", "--signature");
