@@ -56,7 +56,7 @@ impl Congruence {
     }
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
+pub fn gcd(a: i128, b: i128) -> i128 {
     if a == 1 {
         return 1;
     }

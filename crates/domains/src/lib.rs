@@ -19,6 +19,7 @@ mod transfer;
 mod value;
 
 pub use accuracy::{LIBM_ULPS, libm_ulps};
+pub use congruence::gcd;
 pub use interval::Interval;
 pub use lattice::Lattice;
 pub use thresholds::Thresholds;

@@ -1,6 +1,6 @@
 //! Random numbers and operations, for the tests of this crate and of those built on it.
 
-use ir::{BinaryOp, Order, Predicate, Type};
+use ir::{BinaryOp, Conversion, Order, Predicate, Type};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
@@ -38,4 +38,19 @@ pub fn binary_ops(ty: Type) -> &'static [BinaryOp] {
     } else {
         &[Add, Sub, Mul, SDiv, UDiv, SRem, URem, And, Or, Xor, Shl, LShr, AShr]
     }
+}
+
+/// Each conversion that is valid among a few of these types, with its source and its target.
+pub fn conversions(random: &mut Random, integers: &[Type], floats: &[Type]) -> Vec<(Conversion, Type, Type)> {
+    use Conversion::*;
+    let [a, b] = [(); 2].map(|()| *integers.choose(random).unwrap());
+    let [float, other] = [(); 2].map(|()| *floats.choose(random).unwrap());
+    let bits = Type::Int(float.bits() as u8);
+    let mut cases = vec![(FloatResize, float, other), (Bitcast, float, bits), (Bitcast, bits, float)];
+    cases.extend([(FloatToSigned, float, a), (FloatToUnsigned, float, a)]);
+    cases.extend([(SignedToFloat, a, float), (UnsignedToFloat, a, float)]);
+    if a.bits() <= b.bits() {
+        cases.extend([(ZeroExtend, a, b), (SignExtend, a, b), (Truncate, b, a)]);
+    }
+    cases
 }

@@ -1,5 +1,7 @@
 //! Byte offsets as congruences, after Granger (1989).
 
+use domains::gcd;
+
 /// Offsets stop here, far outside any object.
 const FARTHEST: i128 = i64::MAX as i128;
 
@@ -82,8 +84,4 @@ pub enum Overlap {
     /// They are the same bytes, or share none.
     Exactly,
     Partly,
-}
-
-pub fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
 }

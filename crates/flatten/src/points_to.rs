@@ -1,6 +1,7 @@
 //! Where each pointer may point, after Andersen (1994), with offsets as congruences. Order and context play no part:
 //! the flat program carries the choice among the targets as a number.
 
+use domains::gcd;
 use ir::{Block, Cfg, Conversion, Exit, Func, Function, Inst, MemoryOp, Op, Program, SecondaryMap, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use subject::{Primitive, Universal};
@@ -10,7 +11,7 @@ use crate::definitions::Definitions;
 use crate::object::{
     Image, NULL, Object, ObjectId, Origin, Shape, WILD, function_id, global_id, size_of, stored_type, target_of_number,
 };
-use crate::place::{Place, gcd};
+use crate::place::Place;
 
 /// Copies add no more exact places to an object with this many uses, since they could go on for ever.
 const MOST_EXACT_USES: usize = 512;

@@ -245,7 +245,7 @@ fn congruence(form: &Linear, view: &View) -> Option<(i128, i128)> {
             }
             _ => (1, 0),
         };
-        modulus = linear::gcd(modulus, linear::dot(step, coefficient, 0, 0)?);
+        modulus = domains::gcd(modulus, linear::dot(step, coefficient, 0, 0)?);
         residue = linear::dot(residue, 1, offset, coefficient).filter(|_| modulus != 1)?;
     }
     (modulus > 1).then_some((modulus, residue))

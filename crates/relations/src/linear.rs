@@ -1,5 +1,6 @@
 //! Dimensions, and exact linear forms over them.
 
+use domains::gcd;
 use ir::{EntityRef, Value};
 
 /// Stands for no bound. Its negation is the least number in use.
@@ -125,12 +126,4 @@ pub fn reduce(terms: &mut [(Dim, i128)]) -> i128 {
         terms.iter_mut().for_each(|term| term.1 /= divisor);
     }
     divisor
-}
-
-pub fn gcd(a: i128, b: i128) -> i128 {
-    let (mut a, mut b) = (a.abs(), b.abs());
-    while b > 1 {
-        (a, b) = (b, a % b);
-    }
-    if b == 1 { 1 } else { a }
 }

@@ -1,7 +1,9 @@
 //! Exact linear programming with bounded variables (Dutertre and de Moura, "A fast linear-arithmetic solver for
 //! DPLL(T)", 2006), by Bland's rule. Rows are free of fractions, and variables outside the basis hold integers.
 
-use crate::linear::{INFINITE, dot, gcd};
+use domains::gcd;
+
+use crate::linear::{INFINITE, dot};
 
 const MAX_PIVOTS: usize = 400;
 

@@ -28,10 +28,8 @@ pub struct Analysis<'a> {
 impl Analysis<'_> {
     /// Gives the tests that were made, if any.
     pub fn carry_out(mut self, task: &Task, budget: Budget) -> Result<Vec<cover::Test>, Refusal> {
-        self.entry.notes = self.subject.notes.iter().map(note).collect();
-        self.entry.guesses = self.subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
-        let mut session = Session::new(self.subject, budget)
-            .map_err(|reason| Refusal::Skipped(format!("could not be compiled: {reason}")))?;
+        describe(self.subject, self.entry);
+        let mut session = Session::new(self.subject, budget).map_err(uncompiled)?;
         let mut tests = Vec::new();
         match task {
             Task::Cover(options) => tests = self.cover(&mut session, options),
@@ -135,6 +133,15 @@ impl Analysis<'_> {
         self.entry.findings.extend(failure.map(|failure| of_failure(subject, &failure, &self.replay)));
         Ok(point)
     }
+}
+
+pub fn describe(subject: &Subject, entry: &mut Function) {
+    entry.notes = subject.notes.iter().map(note).collect();
+    entry.guesses = subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
+}
+
+pub fn uncompiled(reason: String) -> Refusal {
+    Refusal::Skipped(format!("could not be compiled: {reason}"))
 }
 
 pub fn execution(subject: &Subject, cells: &[u64], words: &[u64], returned: bool) -> Execution {

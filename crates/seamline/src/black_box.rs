@@ -45,7 +45,7 @@ impl BlackBoxJob<'_> {
         let judge = &front::signature_judge(&signature, &self.subjects.compiler_flags, &self.subjects.clauses())?;
         let (name, place) = (judge.subject.name.clone(), place_of(&judge.subject, judge.subject.at));
         let mut entry = Function { name, file: place.file, line: place.line, ..Function::default() };
-        learning::describe(&judge.subject, &mut entry);
+        crate::analysis::describe(&judge.subject, &mut entry);
         let referee = &mut Referee::new(judge, budget.seed)
             .map_err(|reason| Diagnostic::new(format!("the contract could not be compiled: {reason}")))?;
         // A replay must not depend on how the program fares on other inputs.

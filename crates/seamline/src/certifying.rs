@@ -11,6 +11,7 @@ use report::Function;
 use search::{Aim, Budget, Session};
 use subject::Universal;
 
+use crate::analysis::{describe, uncompiled};
 use crate::findings::{note, of_failure, of_jump, of_reversal};
 use crate::proving::{Proving, flattened};
 use crate::replay::Replay;
@@ -36,8 +37,7 @@ impl Certifying<'_> {
     pub fn carry_out(&self, budget: Budget, entry: &mut Function) -> Result<Papers, Refusal> {
         let Proving { project, function, options } = *self.proving;
         let subject = &project.subject_with(function, options)?;
-        entry.notes = subject.notes.iter().map(note).collect();
-        entry.guesses = subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
+        describe(subject, entry);
         // One profile may serve many functions, each with some of its inputs.
         for stranger in self.task.request.sampling.profile.iter().flat_map(|profile| profile.strangers(subject)) {
             if self.is_alone {
@@ -47,8 +47,7 @@ impl Certifying<'_> {
         }
         let universal = project.universal(function, front::Options { claims: true, ..options });
         let flat = universal.and_then(|universal| flattened(universal, &budget));
-        let session = &mut Session::new(subject, budget)
-            .map_err(|reason| Refusal::Skipped(format!("could not be compiled: {reason}")))?;
+        let session = &mut Session::new(subject, budget).map_err(uncompiled)?;
         let (flat, mut found) = match flat {
             Ok(flat) => self.decide(&flat, session).map(|found| (Some(flat), found))?,
             Err(Refusal::Skipped(reason)) if self.task.stored.is_none() => (None, self.only_search(session, &reason)),

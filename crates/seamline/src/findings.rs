@@ -5,9 +5,9 @@ use std::path::Path;
 use ir::{Diagnostic, FaultKind, Loc, Position};
 use report::{Finding, Level, Note, Place, figure};
 use seams::{Jump, Reversal};
-use search::Failure;
+use search::{Failure, Point};
 use serde_json::Value;
-use subject::Subject;
+use subject::{Leaf, Subject};
 
 use crate::replay::Replay;
 
@@ -58,8 +58,6 @@ pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Find
 }
 
 pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
-    let [input, neighbor] = [0, 1].map(|side| subject.input_to_json(&jump.inputs[side], &jump.words[side]));
-    let earlier = subject.earlier_to_json(&jump.inputs[0], &jump.words[0]);
     let what = match jump.output.name.as_str() {
         "result" => format!("`{}`", subject.name),
         output => format!("in `{}`, `{output}`", subject.name),
@@ -79,46 +77,44 @@ pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
         level: level(subject.continuity.required),
         place: place_of(subject, jump.at),
         message: format!("{what} jumps by {}{axis}{breach}", figure(jump.size)),
-        replay: replay.command(&input, Some(&neighbor), &earlier),
-        outside: outside(subject, &input),
-        earlier,
-        input,
-        jump: Some(report::Jump {
-            neighbor,
-            size: jump.size,
-            relative_size: jump.relative_size,
-            output: jump.output.name.clone(),
-            values: jump.words.each_ref().map(|words| jump.output.scalar.to_json(words[jump.output.index])),
-        }),
-        repeats: None,
-        result: None,
-        callers: Vec::new(),
-        stderr: None,
-        help: None,
+        ..of_pair(subject, &jump.inputs, &jump.words, &jump.output, (jump.size, jump.relative_size), replay)
     }
 }
 
 pub fn of_reversal(subject: &Subject, reversal: &Reversal, replay: &Replay) -> Finding {
     let Reversal { clause, inputs, words, output, size, relative_size } = reversal;
-    let [input, neighbor] = [0, 1].map(|side| subject.input_to_json(&inputs[side], &words[side]));
-    let earlier = subject.earlier_to_json(&inputs[0], &words[0]);
     let (name, change) = (&subject.name, if clause.is_increasing { "falls" } else { "rises" });
     Finding {
         kind: FaultKind::Contract.name().to_owned(),
         level: Level::Error,
         place: place_of(subject, clause.at),
         message: format!("`{}` does not hold: `{name}` {change} by {}", clause.clause(), figure(*size)),
+        ..of_pair(subject, inputs, words, output, (*size, *relative_size), replay)
+    }
+}
+
+/// The witness of a finding that takes two runs, with nothing yet said of its cause.
+fn of_pair(
+    subject: &Subject,
+    inputs: &[Point; 2],
+    words: &[Vec<u64>; 2],
+    output: &Leaf,
+    (size, relative_size): (f64, f64),
+    replay: &Replay,
+) -> Finding {
+    let [input, neighbor] = [0, 1].map(|side| subject.input_to_json(&inputs[side], &words[side]));
+    let earlier = subject.earlier_to_json(&inputs[0], &words[0]);
+    let values = words.each_ref().map(|words| output.scalar.to_json(words[output.index]));
+    Finding {
+        kind: String::new(),
+        level: Level::Error,
+        place: Place::default(),
+        message: String::new(),
         replay: replay.command(&input, Some(&neighbor), &earlier),
         outside: outside(subject, &input),
         earlier,
         input,
-        jump: Some(report::Jump {
-            neighbor,
-            size: *size,
-            relative_size: *relative_size,
-            output: output.name.clone(),
-            values: words.each_ref().map(|words| output.scalar.to_json(words[output.index])),
-        }),
+        jump: Some(report::Jump { neighbor, size, relative_size, output: output.name.clone(), values }),
         repeats: None,
         result: None,
         callers: Vec::new(),

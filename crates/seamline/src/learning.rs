@@ -16,7 +16,7 @@ use report::{Finding, Function, Level};
 use search::{Budget, Session};
 use subject::Subject;
 
-use crate::analysis::account_for_runs;
+use crate::analysis::{account_for_runs, describe, uncompiled};
 use crate::findings::{note, of_failure};
 use crate::proving::Proving;
 use crate::replay::Replay;
@@ -45,7 +45,6 @@ pub fn carry_out(proving: &Proving, replay: &Replay, budget: Budget, entry: &mut
     let subject = &proving.project.subject_with(proving.function, options)?;
     let judge = &proving.project.judge(proving.function, options)?;
     describe(&judge.subject, entry);
-    let uncompiled = |reason| Refusal::Skipped(format!("could not be compiled: {reason}"));
     let mut referee = Referee::new(judge, budget.seed).map_err(uncompiled)?;
     let session = Session::new(subject, Budget::default()).map_err(uncompiled)?;
     let mut runner = InProcess { session, replay, runs: 0 };
@@ -53,11 +52,6 @@ pub fn carry_out(proving: &Proving, replay: &Replay, budget: Budget, entry: &mut
     entry.runs = runner.runs;
     let is_admitted = referee.session.tally.returned > 0;
     account_for_runs(entry, if is_admitted { &runner.session } else { &referee.session }, &Task::Learn)
-}
-
-pub fn describe(subject: &Subject, entry: &mut Function) {
-    entry.notes = subject.notes.iter().map(note).collect();
-    entry.guesses = subject.guesses.iter().map(|guess| guess.statement.clone()).collect();
 }
 
 /// Fills in all but the count of runs.

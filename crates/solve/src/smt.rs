@@ -86,27 +86,31 @@ impl Smt {
         }
     }
 
-    /// `None` if the solver is late, dead or talks nonsense.
-    fn converse(&mut self, script: &Script, terms: &Terms, limit: SmtLimit) -> Option<Answer> {
+    /// Gives the reply to `check-sat`, and when the time for the questions that follow it ends.
+    fn pose(&mut self, options: &str, script: &str, limit: SmtLimit) -> Option<(String, Instant)> {
         let time = limit.time.unwrap_or(self.dialect.patience(limit.work)).min(Duration::from_secs(1_000_000));
         let deadline = Instant::now() + time;
         if self.process.is_none() {
             self.process = Process::start(&self.program, self.dialect.arguments());
         }
-        let process = self.process.as_mut()?;
         // A fresh start for each query keeps its answer independent of those before it.
         let query = format!(
-            "(reset)\n(set-option :produce-models true)\n{}(set-logic {})\n{}(check-sat)",
-            self.dialect.options(limit, time),
-            script.logic(),
-            script.text
+            "(reset)\n(set-option :produce-models true)\n{options}{}{script}(check-sat)",
+            self.dialect.options(limit, time)
         );
-        match process.ask(&query, deadline, &self.interrupt)?.trim() {
+        Some((self.process.as_mut()?.ask(&query, deadline, &self.interrupt)?, deadline))
+    }
+
+    /// `None` if the solver is late, dead or talks nonsense.
+    fn converse(&mut self, script: &Script, terms: &Terms, limit: SmtLimit) -> Option<Answer> {
+        let (reply, deadline) = self.pose("", &format!("(set-logic {})\n{}", script.logic(), script.text), limit)?;
+        match reply.trim() {
             "unsat" => return Some(Answer::Unsat),
             "unknown" => return Some(Answer::Unknown),
             "sat" => {}
             _ => return None,
         }
+        let process = self.process.as_mut()?;
         let elements = elements(terms, &script.reads);
         let mut wanted: Vec<String> = script.unknowns.iter().map(|&term| Name::Bits(term).to_string()).collect();
         for &(array, index) in &elements {

@@ -33,6 +33,14 @@ pub struct Universal {
     pub notes: Vec<Diagnostic>,
 }
 
+impl Universal {
+    /// With no primitives, and nothing to report.
+    pub fn bare(program: Program, entry: Func) -> Universal {
+        let (primitives, inputs, checks, allowed, goals, watches, claims, assumptions, notes) = Default::default();
+        Universal { program, entry, primitives, inputs, checks, allowed, goals, watches, claims, assumptions, notes }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Primitive {
     /// `() -> number`: any value of its type, anew at each call. Flat.

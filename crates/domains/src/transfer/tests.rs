@@ -4,7 +4,7 @@ use ir::{BinaryOp, Conversion, EntityRef, MathFn, Op, Order, OverflowOp, Type, U
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::samples::{Random, binary_ops, predicate, random, sample};
+use crate::samples::{Random, binary_ops, conversions, predicate, random, sample};
 use crate::value::tests::{around, members};
 use crate::*;
 
@@ -119,18 +119,9 @@ fn overflow_and_its_absence_lose_nothing() {
 
 #[test]
 fn conversions_lose_nothing() {
-    use Conversion::*;
     let random = &mut random(3);
     for _ in 0..ROUNDS * 10 {
-        let [a, b] = [(); 2].map(|()| *INTEGERS.choose(random).unwrap());
-        let [float, other] = [(); 2].map(|()| *FLOATS.choose(random).unwrap());
-        let bits = Type::Int(float.bits() as u8);
-        let mut cases = vec![(FloatResize, float, other), (Bitcast, float, bits), (Bitcast, bits, float)];
-        cases.extend([(FloatToSigned, float, a), (FloatToUnsigned, float, a)]);
-        cases.extend([(SignedToFloat, a, float), (UnsignedToFloat, a, float)]);
-        if a.bits() <= b.bits() {
-            cases.extend([(ZeroExtend, a, b), (SignExtend, a, b), (Truncate, b, a)]);
-        }
+        let cases = conversions(random, &INTEGERS, &FLOATS);
         for (conversion, from, to) in cases {
             check(random, Op::Convert(conversion, id(0)), &[from], to);
         }

@@ -17,7 +17,8 @@ impl Code {
     fn new() -> Code {
         let mut program = Program::default();
         let entry = program.functions.push(Function::new("entry", Signature::default()));
-        let (universal, mut builder) = (super::bare(program, entry), Builder::new("entry", Signature::default()));
+        let (universal, mut builder) =
+            (subject::Universal::bare(program, entry), Builder::new("entry", Signature::default()));
         let array = builder.value(Op::Const(0), Type::Ptr);
         let mut code = Code { universal, builder, array };
         let count = code.input(0);

@@ -40,23 +40,7 @@ fn universal(Generated { program, entry, inputs, watch }: &Generated) -> Univers
         .enumerate()
         .map(|(index, &input)| (input, if index + 1 == INPUTS { Primitive::Any } else { Primitive::Input(index) }));
     let primitives = inputs.chain([(*watch, Primitive::Watch(0))]).collect();
-    Universal { primitives, ..bare(program.clone(), *entry) }
-}
-
-fn bare(program: ir::Program, entry: ir::Func) -> Universal {
-    Universal {
-        program,
-        entry,
-        primitives: Default::default(),
-        inputs: Vec::new(),
-        checks: Vec::new(),
-        allowed: Vec::new(),
-        goals: Vec::new(),
-        watches: Vec::new(),
-        claims: Default::default(),
-        assumptions: Vec::new(),
-        notes: Vec::new(),
-    }
+    Universal { primitives, ..Universal::bare(program.clone(), *entry) }
 }
 
 /// In the interpreter, where the primitives have bodies.

@@ -1,9 +1,10 @@
 //! Byte offsets and sizes as sums of scaled values, so that they are compared in elements, not in bytes.
 
+use domains::gcd;
 use ir::{BinaryOp, Order, Type, Value};
 
 use super::Translator;
-use crate::place::{Place, gcd};
+use crate::place::Place;
 
 const LARGEST: i128 = i64::MAX as i128;
 

@@ -15,19 +15,7 @@ impl Code {
     pub fn new() -> Code {
         let mut program = Program::default();
         let entry = program.functions.push(Function::new("entry", Signature::default()));
-        let universal = Universal {
-            program,
-            entry,
-            primitives: Default::default(),
-            inputs: Vec::new(),
-            checks: Vec::new(),
-            allowed: Vec::new(),
-            goals: Vec::new(),
-            watches: Vec::new(),
-            claims: Default::default(),
-            assumptions: Vec::new(),
-            notes: Vec::new(),
-        };
+        let universal = Universal::bare(program, entry);
         Code { b: Builder::new("entry", Signature::default()), universal }
     }
 

@@ -185,7 +185,7 @@ fn common_equalities(left: Vec<Linear>, right: Vec<Linear>) -> Vec<Linear> {
                 echelon.insert(column, (own, sum, part));
                 return None;
             };
-            let divisor = linear::gcd(own, *theirs);
+            let divisor = domains::gcd(own, *theirs);
             let (a, b) = (theirs / divisor, -own / divisor);
             (sum, part) = (sum.combine(a, other_sum, b)?, part.combine(a, other_part, b)?);
         }

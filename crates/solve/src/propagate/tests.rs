@@ -4,8 +4,8 @@ use super::Site;
 use crate::model::compute;
 use crate::{Node, Terms};
 use domains::patterns::{Domain, Exact, keep_exact};
-use domains::samples::{Random, binary_ops, predicate, random, sample};
-use ir::{Conversion, MathFn, OverflowOp, Type, UnaryOp};
+use domains::samples::{Random, binary_ops, conversions, predicate, random, sample};
+use ir::{MathFn, OverflowOp, Type, UnaryOp};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
@@ -119,18 +119,9 @@ fn overflow_and_its_absence_keep_every_solution() {
 
 #[test]
 fn conversions_keep_every_solution() {
-    use Conversion::*;
     let (random, x) = (&mut random(3), Terms::default().unknown(Type::BOOL));
     for _ in 0..15_000 {
-        let [a, b] = [(); 2].map(|()| *INTEGERS.choose(random).unwrap());
-        let [float, other] = [(); 2].map(|()| *FLOATS.choose(random).unwrap());
-        let bits = Type::Int(float.bits() as u8);
-        let mut cases = vec![(FloatResize, float, other), (Bitcast, float, bits), (Bitcast, bits, float)];
-        cases.extend([(FloatToSigned, float, a), (FloatToUnsigned, float, a)]);
-        cases.extend([(SignedToFloat, a, float), (UnsignedToFloat, a, float)]);
-        if a.bits() <= b.bits() {
-            cases.extend([(ZeroExtend, a, b), (SignExtend, a, b), (Truncate, b, a)]);
-        }
+        let cases = conversions(random, &INTEGERS, &FLOATS);
         cases.into_iter().for_each(|(conversion, from, to)| check(random, Node::Convert(conversion, x), &[from], to));
     }
 }

@@ -1,10 +1,10 @@
 //! Queries for z3's procedure for real closed fields.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use formula::Answer;
 
-use super::{Dialect, Process, Smt, SmtLimit};
+use super::{Dialect, Smt, SmtLimit};
 
 impl Smt {
     /// Values of the named constants that satisfy a script, rounded to doubles. Only z3 is asked.
@@ -19,24 +19,15 @@ impl Smt {
     }
 
     fn converse_on_reals(&mut self, script: &str, names: &[String], limit: SmtLimit) -> Option<Answer> {
-        let time = limit.time.unwrap_or(self.dialect.patience(limit.work)).min(Duration::from_secs(1_000_000));
-        let deadline = Instant::now() + time;
-        if self.process.is_none() {
-            self.process = Process::start(&self.program, self.dialect.arguments());
-        }
-        let process = self.process.as_mut()?;
-        let query = format!(
-            "(reset)\n(set-option :produce-models true)\n(set-option :pp.decimal true)\n\
-             (set-option :pp.decimal_precision 40)\n{}{script}(check-sat)",
-            self.dialect.options(limit, time)
-        );
-        match process.ask(&query, deadline, &self.interrupt)?.trim() {
+        let decimals = "(set-option :pp.decimal true)\n(set-option :pp.decimal_precision 40)\n";
+        let (reply, deadline) = self.pose(decimals, script, limit)?;
+        match reply.trim() {
             "unsat" => return Some(Answer::Nowhere),
             "unknown" => return Some(Answer::Unknown),
             "sat" => {}
             _ => return None,
         }
-        let mut values = Vec::new();
+        let (process, mut values) = (self.process.as_mut()?, Vec::new());
         for name in names {
             let reply = process.ask(&format!("(get-value ({name}))"), deadline, &self.interrupt)?;
             let mut words = reply.split(['(', ')', ' ', '?', '\n', '\r']).filter(|word| !word.is_empty()).skip(1);
