@@ -1,0 +1,1 @@
+//! Internal to seamline: what a function can get wrong and still be right.
