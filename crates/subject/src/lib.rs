@@ -8,6 +8,7 @@ mod input;
 mod json;
 mod judge;
 mod layout;
+mod points;
 mod universal;
 
 use ir::{Diagnostic, FaultKind, Func, Loc, Program};
@@ -15,6 +16,7 @@ use ir::{Diagnostic, FaultKind, Func, Loc, Program};
 pub use claims::*;
 pub use judge::*;
 pub use layout::*;
+pub use points::*;
 pub use universal::*;
 
 #[derive(Clone, Debug)]
