@@ -1,6 +1,6 @@
 //! What `certify` adds to a function, as data and as text.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::proof::ranges;
@@ -8,33 +8,35 @@ use crate::summary::counted;
 use crate::text::{figure, printable};
 use crate::{Function, Place, Region};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Certify {
     /// `certified`, `refuted`, `probable` or `unknown`.
-    pub verdict: &'static str,
+    pub verdict: String,
     /// Why it is neither certified nor refuted.
     pub reason: Option<String>,
-    pub method: &'static str,
+    pub method: String,
     pub tests: u64,
     #[serde(flatten)]
     pub probability: Option<Probability>,
     /// Holds all that `requires` admits.
     pub range: Region,
     /// The part of the range, by value, in which no check or clause on a single call can fail.
+    #[serde(with = "crate::floats")]
     pub share: f64,
     /// An estimate for a whole cover.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::floats")]
     pub tests_needed: Option<f64>,
     /// The inputs along which the slope between jumps has a bound.
     pub lipschitz: Map<String, Value>,
+    #[serde(with = "crate::floats")]
     pub rounding: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub class: Option<&'static str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
     /// The decisions at which a mixed function jumps.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub separate: Vec<Place>,
     /// Where a refuted contract holds and fails.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub regions: Vec<Cell>,
     pub assumptions: Vec<String>,
     pub cell_count: usize,
@@ -42,23 +44,25 @@ pub struct Certify {
     pub cells: Vec<Cell>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probability {
+    #[serde(with = "crate::floats")]
     pub failure_probability: f64,
+    #[serde(with = "crate::floats")]
     pub confidence: f64,
     /// `uniform` or `profile`.
-    pub distribution: &'static str,
+    pub distribution: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cell {
     pub range: Region,
     /// `holds`, `fails` or `undecided`.
-    pub status: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: String,
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::floats")]
     pub result: Option<[f64; 2]>,
     /// How near any of its inputs comes to a limit of the contract.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::floats")]
     pub margin: Option<f64>,
 }
 
@@ -67,7 +71,7 @@ const MOST_INPUTS: usize = 8;
 
 pub(crate) fn text(function: &Function, found: &Certify, is_detailed: bool) -> String {
     let tests = counted(found.tests, "test");
-    let headline = match (found.verdict, found.method) {
+    let headline = match (found.verdict.as_str(), found.method.as_str()) {
         ("certified", "polynomial") => format!(" as a polynomial, by {tests}"),
         ("certified", _) if found.tests == 0 => format!(" by bounds on {}", counted(found.cell_count as u64, "cell")),
         ("certified", _) => format!(" by {tests} in {}", counted(found.cell_count as u64, "cell")),
@@ -76,7 +80,7 @@ pub(crate) fn text(function: &Function, found: &Certify, is_detailed: bool) -> S
     };
     let mut lines = vec![format!("{}: {}{headline}", function.name, found.verdict)];
     let mut add = |name: &str, text: String| lines.extend((!text.is_empty()).then(|| format!("  {name}: {text}")));
-    if let Some(Probability { failure_probability, confidence, distribution }) = found.probability {
+    if let Some(Probability { failure_probability, confidence, distribution }) = found.probability.clone() {
         let inputs = if distribution == "profile" { "inputs that follow the profile" } else { "uniform inputs" };
         let (bound, confidence) = (upper(failure_probability), (confidence * 1e12).round() / 1e10);
         add("chance of failure", format!("at most {bound} a call, with {confidence}% confidence, for {inputs}"));
@@ -97,7 +101,7 @@ pub(crate) fn text(function: &Function, found: &Certify, is_detailed: bool) -> S
         "a whole cover",
         found.tests_needed.iter().map(|&tests| format!("needs roughly {} tests", figure(tests))).collect(),
     );
-    add("class", found.class.unwrap_or_default().to_owned());
+    add("class", found.class.clone().unwrap_or_default());
     for place in found.separate.iter().take(MOST_REGIONS) {
         add("separate out", format!("the decision at {}:{}:{}", place.file, place.line, place.column));
     }
@@ -111,7 +115,7 @@ pub(crate) fn text(function: &Function, found: &Certify, is_detailed: bool) -> S
             add(status, format!("in {} more regions, in --format json", regions.len() - MOST_REGIONS));
         }
     }
-    if matches!(found.verdict, "certified" | "probable") {
+    if matches!(found.verdict.as_str(), "certified" | "probable") {
         found.assumptions.iter().for_each(|assumption| add("assumed", assumption.clone()));
     }
     printable(&lines.join("\n"))

@@ -2,6 +2,7 @@
 
 mod certification;
 mod coverage;
+pub mod floats;
 mod learning;
 mod model;
 mod proof;

@@ -1,12 +1,12 @@
 //! The report. Its field names are the JSON's, which users rely on.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The version of the JSON format. Adding a field does not change it.
 pub const SCHEMA: u32 = 1;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub schema: u32,
     /// The user stopped the run, so some functions were not finished.
@@ -15,7 +15,7 @@ pub struct Report {
     pub functions: Vec<Function>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     pub file: String,
@@ -24,7 +24,7 @@ pub struct Function {
     pub skipped: Option<String>,
     pub runs: u64,
     /// With a journal: the executions that it saved, which `runs` leaves out.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reused: Option<u64>,
     /// The budget ended a search that would have gone on.
     pub cut_short: bool,
@@ -34,20 +34,20 @@ pub struct Function {
     pub notes: Vec<Note>,
     #[serde(flatten)]
     pub execution: Option<Execution>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seams: Option<Seams>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cover: Option<crate::Cover>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prove: Option<crate::Prove>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub certify: Option<crate::Certify>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub learn: Option<crate::Learn>,
 }
 
 /// What `run` saw.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Execution {
     pub input: Value,
     pub returned: bool,
@@ -57,19 +57,19 @@ pub struct Execution {
     pub outputs: serde_json::Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Seams {
     pub boundaries: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Error,
     Warning,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: String,
     pub level: Level,
@@ -78,36 +78,38 @@ pub struct Finding {
     pub message: String,
     pub input: Value,
     /// The inputs of the calls before, in a sequence.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Value>,
     /// The keys of `input` that are values from the outside world.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outside: Vec<String>,
     #[serde(flatten)]
     pub jump: Option<Jump>,
     /// For a hang: whether the state provably repeats.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<bool>,
     /// For a broken contract: what the function returned.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
     /// The calls that led to the place, innermost first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub callers: Vec<Place>,
     /// For a black box that crashed or stalled: the last lines of its standard error.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stderr: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
     /// A shell command that shows it again.
     pub replay: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Jump {
     pub neighbor: Value,
+    #[serde(with = "crate::floats")]
     pub size: f64,
     /// The size, as a share of the output's largest magnitude nearby.
+    #[serde(with = "crate::floats")]
     pub relative_size: f64,
     /// Which output jumps: `result`, or a name such as `state.level`.
     pub output: String,
@@ -115,24 +117,24 @@ pub struct Jump {
     pub values: [Value; 2],
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
     pub line: u32,
     /// In bytes, from 1. 0 if unknown.
     pub column: u32,
     /// The text, where `file` is only a label such as `--spec`.
-    #[serde(skip)]
+    #[serde(default, rename = "source", skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
 }
 
 /// A remark, or an error that stops the job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
     pub message: String,
     #[serde(flatten)]
     pub place: Option<Place>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
 }
 

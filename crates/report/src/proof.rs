@@ -1,7 +1,8 @@
 //! What `prove` adds to a function, as data and as text.
 
+use serde::de::Error;
 use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::snippet::source_lines;
@@ -9,13 +10,13 @@ use crate::summary::counted;
 use crate::text::{printable, show};
 use crate::{Function, Place};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prove {
     pub checks: Vec<Check>,
     /// No execution outside it meets the specification.
     pub necessary: Region,
     /// The inputs for which a NaN may do too.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub or_nan: Vec<String>,
     /// What `necessary` adds to the contract, as a clause.
     pub requires: Option<String>,
@@ -24,27 +25,27 @@ pub struct Prove {
     pub must_fail: Vec<Region>,
     pub assumptions: Vec<String>,
     /// Why the analysis did not go on.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub listing: Vec<ListedLine>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
     pub kind: String,
     #[serde(flatten)]
     pub place: Place,
     pub status: CheckStatus,
     /// The one that proved it.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
     /// What its failure would be.
     pub message: String,
 }
 
 /// The worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CheckStatus {
     Violated,
@@ -58,14 +59,14 @@ pub enum CheckStatus {
 pub struct Region(pub Vec<(String, [Value; 2])>);
 
 /// What holds just before a line of the function runs.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ListedLine {
     /// Null for the return, which comes last.
     pub line: Option<u32>,
     pub reachable: bool,
     pub ranges: Region,
     /// The variables that may be NaN.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub or_nan: Vec<String>,
     /// The ranges that are narrower in the executions that meet the specification. Null if none of them comes here.
     pub necessary: Option<Region>,
@@ -81,6 +82,13 @@ impl Serialize for Region {
         let mut map = serializer.serialize_map(Some(self.0.len()))?;
         self.0.iter().try_for_each(|(name, ends)| map.serialize_entry(name, ends))?;
         map.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Region {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Region, D::Error> {
+        let ends = |(name, ends)| Ok((name, serde_json::from_value(ends).map_err(D::Error::custom)?));
+        serde_json::Map::deserialize(deserializer)?.into_iter().map(ends).collect::<Result<_, _>>().map(Region)
     }
 }
 

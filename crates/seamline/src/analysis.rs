@@ -11,15 +11,16 @@ use subject::Subject;
 
 use crate::covering::{self, CoverOptions};
 use crate::findings::{note, of_failure, of_jump, of_reversal, place_of};
-use crate::proving::Proving;
+use crate::proving::dead_marks;
 use crate::replay::Replay;
+use crate::target::Target;
 use crate::task::Task;
 
 pub struct Analysis<'a> {
     pub subject: &'a Subject,
     /// Present for `cover`, and then `subject` is its simplified one.
     pub marked: Option<&'a Marked>,
-    pub proving: &'a Proving<'a>,
+    pub target: &'a Target<'a>,
     pub replay: Replay<'a>,
     /// Filled in as the work goes on.
     pub entry: &'a mut Function,
@@ -72,7 +73,7 @@ impl Analysis<'_> {
 
     fn cover(&mut self, session: &mut Session, options: &CoverOptions) -> Vec<cover::Test> {
         let Some(marked) = self.marked else { return Vec::new() };
-        let coverage = marked.cover(session, options.request(), &|meter| self.proving.dead_marks(meter));
+        let coverage = marked.cover(session, options.request(), &|meter| dead_marks(self.target, meter));
         self.entry.cover = Some(covering::to_report(marked, &coverage));
         coverage.tests
     }

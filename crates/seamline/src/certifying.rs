@@ -13,9 +13,9 @@ use subject::Universal;
 
 use crate::analysis::{describe, uncompiled};
 use crate::findings::{note, of_failure, of_jump, of_reversal};
-use crate::proving::{Proving, flattened};
 use crate::replay::Replay;
 use crate::selection::Matcher;
+use crate::target::{Target, flattened};
 pub use options::{CertifyOptions, CertifyTask};
 
 /// What is kept of a function to be written out.
@@ -27,7 +27,7 @@ pub struct Papers {
 }
 
 pub struct Certifying<'a> {
-    pub proving: &'a Proving<'a>,
+    pub target: &'a Target<'a>,
     pub task: &'a CertifyTask,
     pub replay: &'a Replay<'a>,
     pub is_alone: bool,
@@ -35,8 +35,8 @@ pub struct Certifying<'a> {
 
 impl Certifying<'_> {
     pub fn carry_out(&self, budget: Budget, entry: &mut Function) -> Result<Papers, Refusal> {
-        let Proving { project, function, options } = *self.proving;
-        let subject = &project.subject_with(function, options)?;
+        let Target { project, function, options } = *self.target;
+        let subject = &self.target.subject()?;
         describe(subject, entry);
         // One profile may serve many functions, each with some of its inputs.
         for stranger in self.task.request.sampling.profile.iter().flat_map(|profile| profile.strangers(subject)) {
@@ -70,7 +70,7 @@ impl Certifying<'_> {
     }
 
     fn decide(&self, flat: &Universal, session: &mut Session) -> Result<Certification, Refusal> {
-        let (subject, function) = (session.subject, self.proving.function);
+        let (subject, function) = (session.subject, self.target.function);
         let refuse = |message: String, help: &str| {
             let position = subject.program.sources.position(subject.at).map(Box::new);
             Refusal::Invalid(Diagnostic { position, ..Diagnostic::new(message).help(help) })

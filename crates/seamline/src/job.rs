@@ -18,10 +18,11 @@ use crate::covering::Tested;
 use crate::findings::{note, shown_path};
 use crate::learning;
 use crate::progress::bar;
-use crate::proving::Proving;
+use crate::proving;
 use crate::replay::Replay;
 use crate::selection::pattern_for;
 use crate::settings::Settings;
+use crate::target::Target;
 use crate::task::Task;
 
 pub struct Job<'a> {
@@ -138,27 +139,27 @@ impl Job<'_> {
             black_box: None,
             pattern: pattern_for(function, project.functions()),
         };
-        let proving = &Proving { project, function, options };
+        let target = &Target { project, function, options };
         match task {
             Task::Prove(asked) => {
                 let is_listed = asked.listing || is_alone && self.settings.arguments.format == Format::Text;
-                proving.carry_out(asked, is_listed, budget, &replay, entry).map(|()| Kept::default())
+                proving::carry_out(target, asked, is_listed, budget, &replay, entry).map(|()| Kept::default())
             }
             Task::Certify(task) => {
-                let papers = Certifying { proving, task, replay: &replay, is_alone }.carry_out(budget, entry)?;
+                let papers = Certifying { target, task, replay: &replay, is_alone }.carry_out(budget, entry)?;
                 Ok(Kept { papers, tested: None })
             }
-            Task::Learn => learning::carry_out(proving, &replay, budget, entry).map(|()| Kept::default()),
+            Task::Learn => learning::carry_out(target, &replay, budget, entry).map(|()| Kept::default()),
             Task::Cover(asked) => {
                 let marked = Marked::new(project.subject_with(function, Options { unsimplified: true, ..options })?);
-                let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), proving, replay, entry };
+                let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), target, replay, entry };
                 let tests = analysis.carry_out(task, budget)?;
                 let tested = asked.emit_tests.is_some().then_some(Tested { subject: marked.original, tests });
                 Ok(Kept { tested, ..Kept::default() })
             }
             _ => {
-                let subject = &project.subject_with(function, options)?;
-                Analysis { subject, marked: None, proving, replay, entry }
+                let subject = &target.subject()?;
+                Analysis { subject, marked: None, target, replay, entry }
                     .carry_out(task, budget)
                     .map(|_| Kept::default())
             }

@@ -18,8 +18,8 @@ use subject::Subject;
 
 use crate::analysis::{account_for_runs, describe, uncompiled};
 use crate::findings::{note, of_failure};
-use crate::proving::Proving;
 use crate::replay::Replay;
+use crate::target::Target;
 use crate::task::Task;
 pub use referee::Referee;
 pub use trial::Trial;
@@ -40,10 +40,10 @@ pub struct Executed {
 const MOST_SPECIAL_RUNS: u64 = 64;
 
 /// `learn` on a function of the user's project.
-pub fn carry_out(proving: &Proving, replay: &Replay, budget: Budget, entry: &mut Function) -> Result<(), Refusal> {
-    let options = Options { earlier_calls: 0, ..proving.options };
-    let subject = &proving.project.subject_with(proving.function, options)?;
-    let judge = &proving.project.judge(proving.function, options)?;
+pub fn carry_out(target: &Target, replay: &Replay, budget: Budget, entry: &mut Function) -> Result<(), Refusal> {
+    let options = Options { earlier_calls: 0, ..target.options };
+    let subject = &target.project.subject_with(target.function, options)?;
+    let judge = &target.project.judge(target.function, options)?;
     describe(&judge.subject, entry);
     let mut referee = Referee::new(judge, budget.seed).map_err(uncompiled)?;
     let session = Session::new(subject, Budget::default()).map_err(uncompiled)?;

@@ -7,6 +7,7 @@ mod certifying;
 mod config;
 mod covering;
 mod doctor;
+mod files;
 mod findings;
 mod job;
 mod learning;
@@ -15,6 +16,7 @@ mod proving;
 mod replay;
 mod selection;
 mod settings;
+mod target;
 mod task;
 
 use std::io::{IsTerminal, Write};

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use front::{FunctionEntry, Options, Project, Refusal};
+use front::{Options, Refusal};
 use ir::{Diagnostic, ProbeId};
 use prove::{Domain, Seen, Stop};
 use report::Function;
@@ -18,6 +18,7 @@ use subject::{Universal, Watch};
 
 use crate::findings::{note, of_failure};
 use crate::replay::Replay;
+use crate::target::{Target, flattened};
 use witnesses::Witnesses;
 
 #[derive(Args, Clone)]
@@ -37,79 +38,66 @@ const DEAD_BRANCH_WORK: u64 = 2_000_000;
 /// The rest of the time is the search's.
 const ANALYSIS_SHARE: f64 = 0.7;
 
-pub struct Proving<'a> {
-    pub project: &'a Project,
-    pub function: &'a FunctionEntry,
-    pub options: Options<'a>,
+pub fn carry_out(
+    target: &Target,
+    asked: &ProveOptions,
+    listing: bool,
+    budget: Budget,
+    replay: &Replay,
+    entry: &mut Function,
+) -> Result<(), Refusal> {
+    let options = Options { listing, ..target.options };
+    let flat = flattened(target.project.universal(target.function, options)?, &budget)?;
+    entry.notes = flat.notes.iter().map(note).collect();
+    let request = prove::Request {
+        domain: asked.domain,
+        time: budget.time.map(|time| time.mul_f64(ANALYSIS_SHARE)),
+        work: budget.runs.map(|runs| runs.saturating_mul(WORK_PER_RUN).max(LEAST_WORK)),
+        interrupt: budget.interrupt.clone(),
+        reachability_only: false,
+    };
+    // Where every check is proved, nothing is compiled or run.
+    let subject = OnceCell::new();
+    let build = || subject.get_or_init(|| target.subject().ok()).as_ref();
+    let mut witnesses = Witnesses::new(&flat, &build, budget);
+    let proof = prove::prove(&flat, &request, |so_far| witnesses.glance(so_far));
+    if proof.unsatisfiable {
+        let error = Diagnostic::new(format!("no input satisfies the `requires` of `{}`", entry.name));
+        let position = flat.program.sources.position(flat.program.functions[flat.entry].at).map(Box::new);
+        return Err(Refusal::Invalid(Diagnostic { position, ..error.help("widen one of its clauses") }));
+    }
+    let (failures, violated) = witnesses.search(&proof);
+    if let Some(Some(subject)) = subject.get() {
+        entry.findings = failures.iter().map(|failure| of_failure(subject, failure, replay)).collect();
+        entry.findings.sort_by(report::Finding::by_rank);
+    }
+    entry.runs = witnesses.runs();
+    entry.cut_short = proof.stop == Stop::Budget;
+    entry.prove = Some(summary::summarise(&flat, &proof, &violated, &mut entry.notes));
+    Ok(())
 }
 
-impl Proving<'_> {
-    pub fn carry_out(
-        &self,
-        asked: &ProveOptions,
-        listing: bool,
-        budget: Budget,
-        replay: &Replay,
-        entry: &mut Function,
-    ) -> Result<(), Refusal> {
-        let options = Options { listing, ..self.options };
-        let flat = flattened(self.project.universal(self.function, options)?, &budget)?;
-        entry.notes = flat.notes.iter().map(note).collect();
-        let request = prove::Request {
-            domain: asked.domain,
-            time: budget.time.map(|time| time.mul_f64(ANALYSIS_SHARE)),
-            work: budget.runs.map(|runs| runs.saturating_mul(WORK_PER_RUN).max(LEAST_WORK)),
-            interrupt: budget.interrupt.clone(),
-            reachability_only: false,
-        };
-        // Where every check is proved, nothing is compiled or run.
-        let subject = OnceCell::new();
-        let build = || subject.get_or_init(|| self.project.subject_with(self.function, self.options).ok()).as_ref();
-        let mut witnesses = Witnesses::new(&flat, &build, budget);
-        let proof = prove::prove(&flat, &request, |so_far| witnesses.glance(so_far));
-        if proof.unsatisfiable {
-            let error = Diagnostic::new(format!("no input satisfies the `requires` of `{}`", entry.name));
-            let position = flat.program.sources.position(flat.program.functions[flat.entry].at).map(Box::new);
-            return Err(Refusal::Invalid(Diagnostic { position, ..error.help("widen one of its clauses") }));
-        }
-        let (failures, violated) = witnesses.search(&proof);
-        if let Some(Some(subject)) = subject.get() {
-            entry.findings = failures.iter().map(|failure| of_failure(subject, failure, replay)).collect();
-            entry.findings.sort_by(report::Finding::by_rank);
-        }
-        entry.runs = witnesses.runs();
-        entry.cut_short = proof.stop == Stop::Budget;
-        entry.prove = Some(summary::summarise(&flat, &proof, &violated, &mut entry.notes));
-        Ok(())
-    }
-
-    /// The outcomes, as `cover` marks them, that no call can take.
-    pub fn dead_marks(&self, meter: &Meter) -> Vec<ProbeId> {
-        let mut mark = |program: &mut _, function| drop(cover::mark_conditions(program, function));
-        let universal = self.project.universal_marked(self.function, self.options, &mut mark);
-        // `infeasible` rests on no guess, and flattening may add one.
-        let is_sure = |universal: &Universal| universal.assumptions.is_empty();
-        let flat = universal.ok().filter(is_sure).and_then(|universal| flattened(universal, meter.budget()).ok());
-        let Some(flat) = flat.filter(is_sure) else { return Vec::new() };
-        let request = prove::Request {
-            domain: None,
-            time: meter.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now())),
-            work: Some(DEAD_BRANCH_WORK),
-            interrupt: meter.budget().interrupt.clone(),
-            reachability_only: true,
-        };
-        let proof = prove::prove(&flat, &request, |_| Vec::new());
-        let dead = flat.watches.iter().zip(&proof.watches).filter_map(|(watch, seen)| match (watch, seen.forward) {
-            (&Watch::Mark(mark), Seen::Unreachable) if !proof.unsatisfiable => Some(mark),
-            _ => None,
-        });
-        dead.collect()
-    }
-}
-
-pub fn flattened(universal: Universal, budget: &Budget) -> Result<Universal, Refusal> {
-    let limits = flatten::Limits { interrupt: Some(&budget.interrupt), ..flatten::Limits::default() };
-    flatten::flatten(universal, limits).map_err(Refusal::Skipped)
+/// The outcomes, as `cover` marks them, that no call can take.
+pub fn dead_marks(target: &Target, meter: &Meter) -> Vec<ProbeId> {
+    let mut mark = |program: &mut _, function| drop(cover::mark_conditions(program, function));
+    let universal = target.project.universal_marked(target.function, target.options, &mut mark);
+    // `infeasible` rests on no guess, and flattening may add one.
+    let is_sure = |universal: &Universal| universal.assumptions.is_empty();
+    let flat = universal.ok().filter(is_sure).and_then(|universal| flattened(universal, meter.budget()).ok());
+    let Some(flat) = flat.filter(is_sure) else { return Vec::new() };
+    let request = prove::Request {
+        domain: None,
+        time: meter.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now())),
+        work: Some(DEAD_BRANCH_WORK),
+        interrupt: meter.budget().interrupt.clone(),
+        reachability_only: true,
+    };
+    let proof = prove::prove(&flat, &request, |_| Vec::new());
+    let dead = flat.watches.iter().zip(&proof.watches).filter_map(|(watch, seen)| match (watch, seen.forward) {
+        (&Watch::Mark(mark), Seen::Unreachable) if !proof.unsatisfiable => Some(mark),
+        _ => None,
+    });
+    dead.collect()
 }
 
 fn domain_named(name: String) -> Result<Domain, String> {

@@ -13,7 +13,7 @@ use report::Report;
 
 use super::Papers;
 use crate::arguments::{Limits, MOST_CALLS, Subjects, range};
-use crate::covering::{check_destination, folder_of, write_atomically};
+use crate::files::{check_destination, folder_of, write_atomically};
 use crate::findings::note;
 
 #[derive(Args, Clone)]

@@ -19,14 +19,14 @@ pub fn summarise(
 ) -> Certify {
     let sample = found.sample.filter(|_| found.verdict == Verdict::Probable);
     let summary = Certify {
-        verdict: found.verdict.name(),
+        verdict: found.verdict.name().to_owned(),
         reason: found.reason.clone(),
-        method: if sample.is_some() { Method::Random } else { found.method }.name(),
+        method: if sample.is_some() { Method::Random } else { found.method }.name().to_owned(),
         tests: found.tests,
         probability: sample.map(|sample| Probability {
             failure_probability: sample.failure_probability,
             confidence: sample.confidence,
-            distribution: if request.sampling.profile.is_some() { "profile" } else { "uniform" },
+            distribution: if request.sampling.profile.is_some() { "profile" } else { "uniform" }.to_owned(),
         }),
         share: found.share,
         tests_needed: found.tests_needed.filter(|tests| tests.is_finite() && found.reason.is_some()),
@@ -64,7 +64,7 @@ pub fn summarise(
         range: named(flat, range),
         lipschitz: slopes.collect(),
         rounding: continuity.map_or_else(|| greatest(&|bounds| bounds.rounding), |proof| proof.rounding),
-        class: class.map(Class::name),
+        class: class.map(|class| class.name().to_owned()),
         separate,
         regions: regions(flat, range, &found.zones),
         assumptions,
@@ -84,7 +84,7 @@ fn cell(flat: &Universal, region: &Region, piece: &Piece) -> Cell {
         Piece::Exhausted => ("holds", None, None),
         _ => ("undecided", None, None),
     };
-    Cell { range: named(flat, region), status, result, margin }
+    Cell { range: named(flat, region), status: status.to_owned(), result, margin }
 }
 
 /// The largest of each status, in the order of their inputs.
@@ -96,7 +96,12 @@ fn regions(flat: &Universal, range: &Region, zones: &[Zone]) -> Vec<Cell> {
         shown.extend(regions.into_iter().take(MOST_CELLS / 3).map(|region| (region, name)));
     }
     shown.sort_by_cached_key(|(region, _)| region.iter().map(|span| span.low).collect::<Vec<_>>());
-    let cell = |(region, status)| Cell { range: named(flat, region), status, result: None, margin: None };
+    let cell = |(region, status): (&Region, &str)| Cell {
+        range: named(flat, region),
+        status: status.to_owned(),
+        result: None,
+        margin: None,
+    };
     shown.into_iter().map(cell).collect()
 }
 

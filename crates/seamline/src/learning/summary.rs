@@ -52,7 +52,7 @@ fn axis(name: &str, scale: &Scale) -> Axis {
         Warp::Log => "log",
         Warp::DoubleAsinh => "asinh-asinh",
     };
-    Axis { name: name.to_owned(), range: [scale.low, scale.high], scale: warp }
+    Axis { name: name.to_owned(), range: [scale.low, scale.high], scale: warp.to_owned() }
 }
 
 fn polynomial(polynomial: &learn::Polynomial) -> Polynomial {
