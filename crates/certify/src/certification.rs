@@ -1,6 +1,6 @@
 //! What is asked of `certify`, and what it answers.
 
-use seams::Reversal;
+use boundary::Reversal;
 use search::{Failure, Point};
 
 use crate::{Cover, Region, Zone};

@@ -153,7 +153,7 @@ impl Certifier<'_, '_> {
         let _ = explorer.search(self.session, SEARCH_PATIENCE);
         let seeds = self.seeds.insert(explorer.seeds().cloned().collect());
         if !has_error(self.session) && !self.session.subject.monotonic.is_empty() {
-            self.found.reversals = seams::find_reversals(self.session, seeds, end(1.0));
+            self.found.reversals = boundary::find_reversals(self.session, seeds, end(1.0));
         }
         if self.is_refuted() {
             self.found.tests += self.session.meter.runs() - before;

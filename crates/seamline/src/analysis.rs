@@ -55,7 +55,7 @@ impl Analysis<'_> {
         let seeds = search::explore(session, Aim::Everything, 0.75);
         session.meter.allow(0.45);
         cover::aim_at_failures(session);
-        let reversals = seams::find_reversals(session, &seeds, 0.65);
+        let reversals = boundary::find_reversals(session, &seeds, 0.65);
         self.entry.findings.extend(reversals.iter().map(|it| of_reversal(self.subject, it, &self.replay)));
         self.find_jumps(session, &seeds, 0.8);
         session.meter.allow(1.0);
@@ -103,10 +103,10 @@ impl Analysis<'_> {
             let execution = self.entry.execution.take();
             let other = self.run_one(session, neighbor, earlier)?;
             self.entry.execution = execution;
-            let reversals = seams::judge_order(session, &point, &other);
+            let reversals = boundary::judge_order(session, &point, &other);
             self.entry.findings.extend(reversals.iter().map(|it| of_reversal(self.subject, it, &self.replay)));
             let jump = match seams::judge_pair(session, &point, &other) {
-                Err(seams::NotNeighbours) if !seams::are_ordered(self.subject, &point, &other) => {
+                Err(seams::NotNeighbours) if !boundary::are_ordered(self.subject, &point, &other) => {
                     let help = "the two must differ in one value, by one step of its type, or by any amount in one \
                                 that is `increasing` or `decreasing`";
                     return Err(Diagnostic::new("--neighbor is not next to --input").help(help));

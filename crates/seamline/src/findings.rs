@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use boundary::Reversal;
 use ir::{Diagnostic, FaultKind, Loc, Position};
 use report::{Finding, Level, Note, Place, figure};
-use seams::{Jump, Reversal};
+use seams::Jump;
 use search::{Failure, Point};
 use serde_json::Value;
 use subject::{Leaf, Subject};

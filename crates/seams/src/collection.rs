@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use boundary::{Boundary, Decision, Gap, Outputs, Shore, is_ordinary, judge};
 use ir::{Loc, Position, ProbeId};
-use search::{Domain, Session, Spent};
+use search::{Session, Spent};
 use subject::Subject;
 
-use crate::boundary::{Boundary, Decision, Shore};
-use crate::gap::{Gap, Outputs};
-use crate::judge::judge;
 use crate::{Jump, Seams};
 
 pub struct Collection {
@@ -138,14 +136,4 @@ fn locate(session: &mut Session, boundary: &Boundary, decision: Option<Decision>
         Some(Decision { probe, occurrence }) => session.locate(&boundary.point, probe, occurrence),
         None => Ok(session.subject.at),
     }
-}
-
-/// The largest magnitude that a person would try for an input with no range.
-pub const ORDINARY: f64 = 1e3;
-
-/// A jump often grows without end with some input. Where the user gave that no range, 1e308 is a poor witness.
-pub fn is_ordinary(session: &Session, point: &[u64]) -> bool {
-    let is_ordinary =
-        |(domain, &bits): (&Domain, &u64)| domain.is_bounded() || domain.scalar.number(bits).abs() <= ORDINARY;
-    session.space().domains.iter().zip(point).all(is_ordinary)
 }

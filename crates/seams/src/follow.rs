@@ -1,12 +1,12 @@
 //! With several inputs a boundary is a surface. These searches move along it.
 
+use boundary::{Boundary, Decision, ORDINARY, is_ordinary};
 use exec::Executor;
 use ir::Phase;
 use search::{Gauge, Ordinal, Point, Reading, Session, Side, Spent, Work, descend, shrink};
 
 use crate::Jump;
-use crate::boundary::{Boundary, Decision};
-use crate::collection::{Collection, Found, ORDINARY, is_ordinary};
+use crate::collection::{Collection, Found};
 
 const SCOUTING_WORK: Work = 6_000_000;
 const CLIMBING_WORK: Work = 8_000_000;

@@ -1,30 +1,22 @@
-//! Internal to seamline: finds and judges jumps at path boundaries, and results that are out of order.
+//! Internal to seamline: finds jumps at path boundaries.
 //!
 //! After Hamlet, "Continuity in Software Systems" (2002): a program is continuous on each path, so it can jump only
 //! between neighbouring inputs whose paths differ, and comparing their outputs needs no oracle.
 
-mod between;
-mod boundary;
 mod collection;
 mod follow;
-mod gap;
-mod jitter;
-mod judge;
 mod line;
 mod opaque;
-mod order;
 mod survey;
-mod zoom;
 
+use boundary::Boundary;
 use exec::{Executor, Outcome};
 use ir::{FaultKind, Loc};
 use search::{Point, STEP_LIMIT, Seed, Session, Spent};
 use subject::Leaf;
 
-use crate::boundary::Boundary;
 use crate::collection::Collection;
 pub use crate::opaque::{Run, find_between, judge_neighbours};
-pub use crate::order::{Reversal, are_ordered, find_reversals, judge_order, reversals_around};
 
 /// Two inputs, one step apart in one cell, whose outputs differ by more than slope and rounding explain.
 #[derive(Clone, Debug)]

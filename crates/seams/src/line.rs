@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use boundary::{Boundary, is_decision};
 use exec::{Executor, Outcome};
 use ir::ProbeId;
 use rand::Rng as _;
 use search::{Ordinal, Point, Session, Spent};
-
-use crate::boundary::{Boundary, is_decision};
 
 pub struct Line {
     pub base: Point,

@@ -5,12 +5,12 @@ mod narrow;
 mod tests;
 mod verdict;
 
+use boundary::{Outputs, rounding};
 use ir::FaultKind;
 use rustc_hash::FxHashMap;
 use search::{Domain, Ordinal, Point, Spent};
 use subject::{Leaf, Subject};
 
-use crate::gap::{Outputs, rounding};
 use crate::{Jump, NotNeighbours, Seams};
 
 /// The words of an execution on these cells. None if `requires` does not admit them, or the execution fails.

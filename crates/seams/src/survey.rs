@@ -3,17 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use boundary::{Boundary, Shore, is_examined, rounding, zoom};
 use exec::{Executor, Outcome};
 use rand::Rng as _;
 use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use search::{Ordinal, Seed, Session, Spent, Work};
 use subject::Leaf;
 
-use crate::boundary::{Boundary, Shore};
 use crate::collection::Collection;
-use crate::gap::{is_examined, rounding};
 use crate::line::{Feature, Interval, Line};
-use crate::zoom::zoom;
 
 const SAMPLES_ON_THE_ONLY_LINE: usize = 400;
 const SAMPLES_PER_LINE: usize = 10;

@@ -1,9 +1,9 @@
 //! Settles one cell, or says where to split it.
 
+use boundary::Reversal;
 use domains::Interval;
 use exec::Executor;
 use ir::{Order, Phase};
-use seams::Reversal;
 use search::{Session, Spent, Work};
 use subject::{Subject, Universal};
 use taylor::{MAX_INPUTS, Model};

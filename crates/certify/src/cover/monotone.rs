@@ -228,8 +228,12 @@ impl<'a> Ordering<'a> {
     ) -> Result<Option<Finding>, Spent> {
         let points: Option<Vec<Point>> = ends.iter().map(|bits| examiner.runner.point(bits)).collect();
         let reversals = points.map_or(Vec::new(), |points| {
-            let as_they_are = seams::judge_order(session, &points[0], &points[1]);
-            if as_they_are.is_empty() { seams::reversals_around(session, &points[0], &points[1]) } else { as_they_are }
+            let as_they_are = boundary::judge_order(session, &points[0], &points[1]);
+            if as_they_are.is_empty() {
+                boundary::reversals_around(session, &points[0], &points[1])
+            } else {
+                as_they_are
+            }
         });
         if reversals.is_empty() {
             // A judge that ran out of budget has not acquitted.

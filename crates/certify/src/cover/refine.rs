@@ -3,8 +3,8 @@
 
 use std::collections::BinaryHeap;
 
+use boundary::Reversal;
 use rand::Rng;
-use seams::Reversal;
 use search::{Session, Spent, Work};
 use subject::{Subject, Universal};
 

@@ -1,13 +1,12 @@
 //! The rules of `judge` that need no paths, each with as few executions as will do.
 
+use boundary::{CONTRAST, rounding, window};
 use search::{Ordinal, Point, Spent};
 use subject::Leaf;
 
 use super::Opaque;
 use super::narrow::{Bracket, Mark};
 use crate::Jump;
-use crate::gap::rounding;
-use crate::judge::{CONTRAST, window};
 
 const MOST_GAPS: usize = 3;
 const MOST_OTHER_CELLS: usize = 8;

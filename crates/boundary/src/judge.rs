@@ -6,9 +6,9 @@ use search::{Domain, Ordinal, Point, Session, Spent};
 use subject::{Leaf, Scalar};
 
 use crate::between::hides_a_ramp;
-use crate::boundary::{Decision, Shore};
 use crate::gap::{Gap, rounding};
 use crate::jitter::measure;
+use crate::shores::{Decision, Shore};
 use crate::zoom::zoom;
 
 /// A jump is this many times larger than any change that the output makes without crossing the boundary.

@@ -6,8 +6,8 @@ use ir::{BinaryOp, MathFn, Op, Phase, Type};
 use search::{Domain, Ordinal, Session, Spent};
 use subject::{Cell, Leaf, Scalar};
 
-use crate::boundary::{Decision, Shore};
 use crate::jitter::MOST_STEPS;
+use crate::shores::{Decision, Shore};
 
 /// A value that moves by more steps than this has leapt.
 const LEAP: Ordinal = 4;

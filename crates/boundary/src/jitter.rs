@@ -7,7 +7,7 @@ use rand::Rng as _;
 use search::{Rng, Session, Spent};
 use subject::Leaf;
 
-use crate::boundary::{Decision, Shore};
+use crate::shores::{Decision, Shore};
 
 /// The largest changes that were seen.
 #[derive(Clone, Copy, Default)]

@@ -9,9 +9,9 @@ use search::{Point, STEP_LIMIT, Session, Spent};
 use subject::{Leaf, Monotonic, Scalar, Shape, Subject};
 
 pub use self::hunt::find_reversals;
-use crate::boundary::Shore;
 use crate::gap::coarser;
 use crate::judge::{ROUNDING_CONTRAST, window};
+use crate::shores::Shore;
 
 /// Two inputs that differ in one parameter, whose results go the wrong way by more than rounding explains.
 #[derive(Clone, Debug)]

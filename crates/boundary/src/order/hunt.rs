@@ -8,7 +8,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use search::{Domain, Ordinal, Point, Reading, Seed, Session, Spent, Work, descend, shrink};
 
 use super::{Order, Reversal};
-use crate::collection::is_ordinary;
+use crate::ordinary::is_ordinary;
 
 const CLAUSE_WORK: Work = 12_000_000;
 const DESCENT_WORK: Work = 30_000;

@@ -7,7 +7,7 @@ use rand::{Rng as _, SeedableRng};
 use search::{Rng, Session, Spent};
 use subject::Leaf;
 
-use crate::boundary::Shore;
+use crate::shores::Shore;
 
 /// A search tries many pairs, so the disturbances must all but never cancel in every trial.
 const TRIALS: usize = 20;
