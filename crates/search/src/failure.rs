@@ -30,8 +30,8 @@ pub struct Failure {
     pub(crate) steps: u64,
 }
 
-/// Failures of one kind on one line have one cause.
-type Cause = (FaultKind, Option<(File, u32)>);
+/// Failures of one kind on one line have one cause, but each part of a contract is a cause of its own.
+type Cause = (FaultKind, Option<(File, u32, Option<u32>)>);
 
 pub(crate) struct Sightings {
     failures: BTreeMap<Cause, Failure>,
@@ -54,7 +54,8 @@ impl Failure {
 }
 
 fn cause(program: &Program, kind: FaultKind, at: Loc) -> Cause {
-    (kind, program.sources.location(at).map(|location| (location.file, location.line)))
+    let is_clause = kind == FaultKind::Contract;
+    (kind, program.sources.location(at).map(|it| (it.file, it.line, is_clause.then_some(it.column))))
 }
 
 impl Session<'_> {

@@ -144,3 +144,11 @@ fn cover_does_not_take_allocation_to_succeed() {
     let text = run(folder.path(), &["cover", "f.c", "--runs", "1000"]).out;
     assert!(text.contains("1 of 2") && !text.contains("infeasible: "), "{text}");
 }
+
+#[test]
+fn each_false_part_of_a_clause_gets_its_own_witness() {
+    let proof =
+        prove("/*@ requires -9 <= x <= 999; ensures 0 <= \\result <= 255; */ int same(int x) { return x; }", &[]);
+    let statuses: Vec<&Value> = proof["checks"].as_array().unwrap().iter().map(|check| &check["status"]).collect();
+    assert_eq!(statuses, ["violated", "violated"]);
+}
