@@ -1,0 +1,83 @@
+//! The unperturbed run of one input, by which the others are judged.
+
+use exec::Outcome;
+use ir::{Phase, Type};
+use subject::{Length, Shape};
+
+use crate::{Ending, Experiment, Oracle};
+
+/// A perturbed run may take this many times the steps of the reference run, and never fewer than `LEAST_STEP_LIMIT`.
+const STEP_FACTOR: u64 = 10;
+const LEAST_STEP_LIMIT: u64 = 10_000;
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub cells: Vec<u64>,
+    /// The subject's own.
+    pub words: Vec<u64>,
+    pub steps: u64,
+    /// For each point, in the `Subject` phase.
+    pub evaluations: Vec<u64>,
+    /// The words that the oracle compares, each with its type if it is a float.
+    compared: Vec<(usize, Option<Type>)>,
+}
+
+impl Reference {
+    /// `words` are those of the counting program.
+    pub(crate) fn new(experiment: &Experiment, cells: &[u64], words: &[u64], steps: u64) -> Reference {
+        let subject = &experiment.subject;
+        let (words, evaluations) = words.split_at(subject.word_count);
+        let (cells, words, evaluations) = (cells.to_vec(), words.to_vec(), evaluations.to_vec());
+        let mut reference = Reference { cells, words, steps, evaluations, compared: Vec::new() };
+        if experiment.oracle == Oracle::Same {
+            let outputs = subject.result.iter().chain(subject.effects.iter().map(|(_, shape)| shape));
+            outputs.for_each(|shape| reference.compare(shape));
+        }
+        reference
+    }
+
+    /// The most steps that a perturbed run may take.
+    pub fn step_limit(&self) -> u64 {
+        self.steps.saturating_mul(STEP_FACTOR).max(LEAST_STEP_LIMIT)
+    }
+
+    /// Judges a run by its outcome, the phase that it ended in, and its words.
+    pub(crate) fn judge(&self, outcome: Outcome, phase: Phase, word: impl Fn(usize) -> u64) -> Ending {
+        let is_same = |&(index, float): &(usize, Option<Type>)| {
+            let pair = [word(index), self.words[index]];
+            pair[0] == pair[1] || float.is_some_and(|ty| pair.iter().all(|&bits| ty.float(bits.into()).is_nan()))
+        };
+        match outcome {
+            Outcome::Returned if self.compared.iter().all(is_same) => Ending::Correct,
+            Outcome::OutOfSteps => Ending::Hung,
+            _ if outcome != Outcome::Returned && phase == Phase::Subject => Ending::Crashed,
+            _ => Ending::Wrong,
+        }
+    }
+
+    /// Lists the words of an output that this run used, those that say which are in use among them.
+    fn compare(&mut self, shape: &Shape) {
+        if let Shape::List { length: Length::Word(word), .. } | Shape::Text { length: Length::Word(word), .. } = *shape
+        {
+            self.compared.push((word, None));
+        }
+        match *shape {
+            Shape::Leaf(word, scalar) => self.compared.push((word, scalar.is_float().then(|| scalar.ty()))),
+            Shape::Char(word) | Shape::Symbol { index: word, .. } => self.compared.push((word, None)),
+            Shape::Wide { low, high, .. } => self.compared.extend([(low, None), (high, None)]),
+            Shape::Text { ref bytes, length } => {
+                let used = length.resolve(bytes.len(), &self.cells, &self.words);
+                self.compared.extend(bytes[..used].iter().map(|&word| (word, None)));
+            }
+            Shape::Choice { tag, .. } => {
+                self.compared.push((tag, None));
+                shape.parts().nth(self.words[tag] as usize).into_iter().for_each(|part| self.compare(part));
+            }
+            Shape::List { ref items, length } => {
+                let used = length.resolve(items.len(), &self.cells, &self.words);
+                items[..used].iter().for_each(|item| self.compare(item));
+            }
+            Shape::Record(_) | Shape::Tuple(_) | Shape::Nothing => shape.parts().for_each(|part| self.compare(part)),
+        }
+    }
+}
