@@ -10,14 +10,14 @@ pub struct Judge {
     pub subject: Subject,
     /// The cells of the function's inputs. The question follows them, then a cell for each of `output_count` words.
     pub input_count: usize,
-    /// The words of the lists' lengths and of the outputs. The margins of `requires` and `ensures` follow them.
+    /// The words of the lists' lengths and of the outputs. The margin follows them.
     pub output_count: usize,
 }
 
 /// What a run of a judge is to tell. Each rejects an input that `requires` does not admit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ask {
-    /// The lengths of the lists, and [`Judge::requires_margin`].
+    /// The lengths of the lists.
     Admission,
     /// [`Judge::ensures_margin`].
     Margin,
@@ -35,20 +35,12 @@ impl Judge {
         row.resize(self.subject.cells.len(), 0);
     }
 
-    /// By how much `requires` holds, from the words of a run: negative if it does not, infinite if no distance tells.
-    pub fn requires_margin(&self, words: &[u64]) -> f64 {
-        margin(words[self.output_count])
-    }
-
-    /// Likewise for `ensures` and `approximates`, after a run that returned.
+    /// By how much `ensures` and `approximates` hold, from the words of a run that returned: negative if they do not,
+    /// infinite if they do and no distance tells.
     pub fn ensures_margin(&self, words: &[u64]) -> f64 {
-        margin(words[self.output_count + 1])
-    }
-}
-
-fn margin(word: u64) -> f64 {
-    match f64::from_bits(word) {
-        f64::MAX => f64::INFINITY,
-        margin => margin,
+        match f64::from_bits(words[self.output_count]) {
+            f64::MAX => f64::INFINITY,
+            margin => margin,
+        }
     }
 }

@@ -13,26 +13,21 @@ use crate::{Approximation, Claim, Kind, Relation, Term, Ty};
 const SURE: f64 = f64::MAX;
 
 impl Lowering<'_> {
-    /// The least margin of some preconditions. An undecided one does not hold.
-    pub fn margin_of_requires<'c>(&mut self, claims: impl Iterator<Item = &'c Claim>) -> Value {
-        let margins: Vec<Value> = claims.map(|claim| self.guarded(|this| this.margin(&claim.term))).collect();
-        self.least(&margins, -SURE)
-    }
-
     /// The least margin of some postconditions. An undecided one holds.
     pub fn margin_of_ensures(&mut self, claims: &[Claim], approximations: &[Approximation]) -> Value {
         self.guarded(|this| {
             let mut margins: Vec<Value> = claims.iter().map(|claim| this.margin(&claim.term)).collect();
             margins.extend(approximations.iter().map(|it| this.approximation_margin(it)));
-            this.least(&margins, SURE)
+            this.least(&margins)
         })
     }
 
-    fn least(&mut self, margins: &[Value], undecided: f64) -> Value {
-        let (undecided, mut least) = (self.real(undecided), self.real(SURE));
+    fn least(&mut self, margins: &[Value]) -> Value {
+        let sure = self.real(SURE);
+        let mut least = sure;
         for &margin in margins {
             let is_undecided = self.is_nan(margin);
-            let margin = self.builder.select(is_undecided, undecided, margin);
+            let margin = self.builder.select(is_undecided, sure, margin);
             least = self.join(least, margin, true);
         }
         least

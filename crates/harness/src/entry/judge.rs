@@ -10,19 +10,11 @@ use crate::plan::{Items, Node};
 impl Writer<'_> {
     pub(super) fn judge(&mut self) -> Result<Continuity, crate::Refusal> {
         let (contract, plan) = (self.contract, self.plan);
-        let (question, margins) = (Index::fixed(self.layout.cells.len()), Index::fixed(self.word_count));
-        self.word_count += 2;
-        // A list that is too long is rejected before there is a margin.
-        let unknown = self.builder().float(Type::F64, -f64::MAX);
-        self.output(margins, unknown);
+        let (question, margin_word) = (Index::fixed(self.layout.cells.len()), Index::fixed(self.word_count));
+        self.word_count += 1;
         self.inputs(&|_| true)?;
-        let is_admission = self.is_asked(question, Ask::Admission);
-        self.when(is_admission, |this| {
-            let open = contract.requires.iter().enumerate().filter(|(index, _)| !plan.granted.contains(index));
-            let margin = this.lowering.margin_of_requires(open.map(|(_, claim)| claim));
-            this.output(margins, margin);
-        });
         self.assume(&|_| true);
+        let is_admission = self.is_asked(question, Ask::Admission);
         self.return_after(is_admission, |_| {});
 
         terms_on_return(contract).for_each(|term| self.lowering.prepare(term));
@@ -31,7 +23,7 @@ impl Writer<'_> {
         let is_margin = self.is_asked(question, Ask::Margin);
         self.return_after(is_margin, |this| {
             let margin = this.lowering.margin_of_ensures(&contract.ensures, &contract.approximations);
-            this.output(margins.plus(1), margin);
+            this.output(margin_word, margin);
         });
         self.outputs();
         let continuity = self.continuity(None);
