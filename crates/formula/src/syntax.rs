@@ -64,14 +64,19 @@ impl Formula {
 
     /// With `value(k)` in place of each `Free(k)`.
     pub fn substitute(&self, value: &dyn Fn(usize) -> Expr) -> Formula {
-        let each = |parts: &[Formula]| parts.iter().map(|part| part.substitute(value)).collect();
+        self.replace(&|leaf| if let Expr::Free(index) = *leaf { value(index) } else { leaf.clone() })
+    }
+
+    /// With `new(leaf)` in place of each constant and variable.
+    pub(crate) fn replace(&self, new: &dyn Fn(&Expr) -> Expr) -> Formula {
+        let each = |parts: &[Formula]| parts.iter().map(|part| part.replace(new)).collect();
         match self {
-            Formula::Compare(predicate, a, b) => Formula::Compare(*predicate, a.substitute(value), b.substitute(value)),
-            Formula::Not(inner) => inner.substitute(value).negated(),
+            Formula::Compare(predicate, a, b) => Formula::Compare(*predicate, a.replace(new), b.replace(new)),
+            Formula::Not(inner) => inner.replace(new).negated(),
             Formula::All(parts) => Formula::All(each(parts)),
             Formula::Any(parts) => Formula::Any(each(parts)),
             Formula::Quantified { universal, variable, body } => {
-                Formula::quantified(*universal, *variable, body.substitute(value))
+                Formula::quantified(*universal, *variable, body.replace(new))
             }
         }
     }
@@ -95,17 +100,15 @@ impl Expr {
         }
     }
 
-    fn substitute(&self, value: &dyn Fn(usize) -> Expr) -> Expr {
+    fn replace(&self, new: &dyn Fn(&Expr) -> Expr) -> Expr {
         match self {
-            Expr::Free(index) => value(*index),
-            Expr::Constant(_) | Expr::Bound(_) => self.clone(),
+            Expr::Constant(_) | Expr::Free(_) | Expr::Bound(_) => new(self),
             Expr::Apply(operation, operands) => {
-                Expr::Apply(*operation, operands.iter().map(|operand| operand.substitute(value)).collect())
+                Expr::Apply(*operation, operands.iter().map(|operand| operand.replace(new)).collect())
             }
-            Expr::Choice(condition, sides) => Expr::Choice(
-                Box::new(condition.substitute(value)),
-                Box::new(sides.each_ref().map(|side| side.substitute(value))),
-            ),
+            Expr::Choice(condition, sides) => {
+                Expr::Choice(Box::new(condition.replace(new)), Box::new(sides.each_ref().map(|side| side.replace(new))))
+            }
         }
     }
 }

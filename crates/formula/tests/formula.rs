@@ -18,7 +18,7 @@ fn square(x: Expr) -> Expr {
 }
 
 fn truth(formula: &Formula, point: &[f64]) -> Option<bool> {
-    Condition::new(formula, point.len()).judge(point).truth
+    Condition::new(formula, &vec![false; point.len()]).judge(point).truth
 }
 
 #[test]

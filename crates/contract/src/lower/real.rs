@@ -6,7 +6,7 @@ use formula::{Condition, Formula, Judgement};
 use ir::{Function, Host, Op, Order, Signature, Type, Value};
 
 use super::Lowering;
-use crate::Term;
+use crate::{Kind, Term, Ty};
 
 impl Lowering<'_> {
     pub(super) fn holds_over_reals(&mut self, formula: &Formula, captured: &[Term]) -> Value {
@@ -24,7 +24,7 @@ impl Lowering<'_> {
     pub(super) fn margin_over_reals(&mut self, formula: &Formula, captured: &[Term]) -> Value {
         let arguments: Vec<Value> =
             captured.iter().map(|term| self.guarded(|this| this.value_or(term, f64::NAN.to_bits().into()))).collect();
-        let condition = Condition::new(formula, captured.len());
+        let condition = Condition::new(formula, &captured.iter().map(is_rounded).collect::<Vec<_>>());
         let signature = Signature { parameters: vec![Type::F64; captured.len()], results: vec![Type::F64] };
         let mut function = Function::new("real quantifier", signature);
         function.host = Some(Host(Arc::new(move |point: &[f64]| {
@@ -33,5 +33,15 @@ impl Lowering<'_> {
         })));
         let callee = self.program.functions.push(function);
         self.builder.value(Op::Call { callee, arguments }, Type::F64)
+    }
+}
+
+/// Whether its double may differ from the real number that it stands for.
+fn is_rounded(term: &Term) -> bool {
+    match (&term.kind, &term.operands[..]) {
+        (Kind::Convert, [Term { ty: Ty::Int(range), .. }]) => range.low < -(1 << 53) || range.high > 1 << 53,
+        (Kind::Conditional, [_, sides @ ..]) | (Kind::OnEntry | Kind::Abs, sides) => sides.iter().any(is_rounded),
+        (Kind::Real(value), _) => value.fract() != 0.0,
+        (kind, _) => matches!(kind, Kind::Arithmetic(_) | Kind::Math { .. }),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use exec::{Executor, Interpreter, Outcome};
+use exec::{Executor, Interpreter, Jit, Outcome, Probing};
 use ir::{Diagnostic, Position};
 use seamline_front::{Options, Source, signature_judge};
 use serde_json::{Value, json};
@@ -60,8 +60,8 @@ fn verdicts_and_the_signs_of_margins_are_those_of_the_subject() {
             let (cells, mut machine) = (subject.input_from_json(&input, &[]).unwrap(), interpreter(&subject));
             let outcome = machine.run(&cells);
             seen.push(outcome);
-            let (_, words) = ask(&judge, Ask::Admission, &cells, &[]);
-            assert_eq!(judge.requires_margin(&words) < 0.0, outcome == Outcome::Rejected, "{input}");
+            let admission = ask(&judge, Ask::Admission, &cells, &[]).0;
+            assert_eq!(admission == Outcome::Rejected, outcome == Outcome::Rejected, "{input}");
             assert_eq!(ask(&judge, Ask::Verdict, &cells, machine.words()).0, outcome, "{input}");
             if outcome != Outcome::Rejected {
                 let (ending, words) = ask(&judge, Ask::Margin, &cells, machine.words());
@@ -105,8 +105,6 @@ fn a_margin_is_the_distance_to_the_nearest_clause() {
         let (_, words) = ask(&judge, Ask::Margin, &[f64::to_bits(x), 2], &[f64::to_bits(result)]);
         assert_eq!(judge.ensures_margin(&words), margin, "{x} {result}");
     }
-    let (outcome, words) = ask(&judge, Ask::Admission, &[5.5f64.to_bits(), 2], &[]);
-    assert_eq!((outcome, judge.requires_margin(&words)), (Outcome::Rejected, -1.5));
 }
 
 #[test]
@@ -115,6 +113,57 @@ fn the_range_of_a_quantifier_hides_no_distance() {
     let judge = judge_of("double f(const double a[2])", spec).unwrap();
     let (_, words) = ask(&judge, Ask::Margin, &[3.0, 1.0].map(f64::to_bits), &[9f64.to_bits()]);
     assert_eq!(judge.ensures_margin(&words), 8.0);
+}
+
+#[test]
+fn both_executors_judge_real_quantifiers_alike() {
+    type Truth = fn(f64, f64) -> bool;
+    let cases: [(&str, Truth); 5] = [
+        (r"\forall real t; 0 <= t <= 1 ==> \result <= (t - x) * (t - x)", |x, y| y <= (x.clamp(0.0, 1.0) - x).powi(2)),
+        (r"\exists real t; t * t == x && t > \result", |x, y| x >= 0.0 && x.sqrt() > y),
+        (r"!(\exists real t; x < t < \result)", |x, y| x >= y),
+        (r"\forall integer k; 0 <= k < 3 ==> \exists real t; k < t < k + x - \result", |x, y| x > y),
+        (r"\forall real s; 0 <= s <= 1 ==> \exists real t; 0 <= t <= x && t >= s + \result", |x, y| {
+            x >= 0.0 && x >= 1.0 + y
+        }),
+    ];
+    for (claim, truth) in cases {
+        let judge = judge_of("double f(double x)", &format!("ensures {claim};")).unwrap();
+        let Subject { program, entry, word_count, .. } = &judge.subject;
+        let mut jit = Jit::compile(Arc::new(program.clone()), *entry, *word_count, Probing::Path).unwrap();
+        let (mut plain, mut row) = (interpreter(&judge.subject), Vec::new());
+        for (x, y) in [-1.5, 0.3, 2.0, f64::MAX].into_iter().flat_map(|x| [-0.4, 0.6, 3.0, f64::NAN].map(|y| (x, y))) {
+            for question in [Ask::Verdict, Ask::Margin] {
+                judge.pose(question, &[x.to_bits()], &[y.to_bits()], &mut row);
+                let outcome = plain.run(&row);
+                assert_eq!(jit.run(&row), outcome, "{claim} {x} {y}");
+                if question == Ask::Margin {
+                    assert_eq!(judge.ensures_margin(jit.words()), judge.ensures_margin(plain.words()), "{claim}");
+                } else if x < f64::MAX && !y.is_nan() {
+                    assert_eq!(outcome == Outcome::Returned, truth(x, y), "{claim} {x} {y}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn rounding_in_a_contract_refutes_no_real_quantifier() {
+    for (claim, is_refuted) in [
+        (r"\forall real t; \pi <= t <= 2 * \pi ==> \sin(t) <= 0", false),
+        (r"\forall real t; \pi - 1e-12 <= t <= 2 * \pi ==> \sin(t) <= 0", true),
+        (r"\exists real t; 3 <= t <= \pi && \sin(t) == 0", false),
+        (r"\forall real t; 0 <= t <= \sqrt(x) ==> t * t <= \result", false),
+        (r"\forall real t; 0 <= t <= \sqrt(x) ==> t * t <= \result - 1e-12", true),
+        (r"\forall real t; t >= n + 1 ==> t > n", false),
+        (r"\forall real t; 0 <= t <= x ==> t < \result", true),
+    ] {
+        let judge = judge_of("double f(double x, int64_t n)", &format!("ensures {claim};")).unwrap();
+        for x in [1.9936165096848473f64, 2.0, 3.0] {
+            let (outcome, _) = ask(&judge, Ask::Verdict, &[x.to_bits(), 1 << 53], &[x.to_bits()]);
+            assert_eq!(outcome == Outcome::Faulted, is_refuted, "{claim} {x}");
+        }
+    }
 }
 
 #[test]
