@@ -9,8 +9,9 @@ const { pathToFileURL } = require("node:url");
 /** Infinities and NaN come as strings. @type {(key: string, value: unknown) => unknown} */
 const decoded = (_, value) => (typeof value === "string" ? Number(value.replace("inf", "Infinity")) : value);
 
-/** `JSON.stringify` would lose infinities, NaN and the sign of zero. @type {(value: any) => string} */
+/** `JSON.stringify` would lose infinities, NaN, the sign of zero and an integer's last digits. @type {(value: any) => string} */
 function encoded(value) {
+  if (typeof value === "bigint" || (Number.isInteger(value) && Math.abs(value) > 2 ** 53)) return String(BigInt(value));
   if (typeof value === "number") return Object.is(value, -0) ? "-0.0" : String(value);
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return `[${Object.values(value).map(encoded)}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
@@ -28,9 +29,11 @@ async function serve(target) {
   const subject = loaded[name] ?? loaded.default?.[name];
   if (typeof subject !== "function") throw new Error(`${file} exports no function ${name}`);
   for await (const line of createInterface({ input: process.stdin })) {
+    const inexact = line.match(/(?<=[:,["])-?\d{16,}(?=[,\]}"])/g)?.find((digits) => BigInt(+digits) !== BigInt(digits));
+    if (inexact) return void answer(`JavaScript has no number ${inexact}: narrow its range\n`);
     const inputs = JSON.parse(line, decoded);
     const result = await subject(...Object.values(inputs));
-    answer(`${encoded(result === undefined ? inputs : { ...inputs, result })}\n`);
+    answer(`${encoded(result === undefined ? { result, ...inputs } : { ...inputs, result })}\n`);
   }
 }
 

@@ -11,12 +11,14 @@ from typing import Any, Callable, TextIO
 
 
 def decoded(value: Any) -> Any:
-    """Infinities and NaN come as strings."""
+    """Infinities, NaN and integers beyond 64 bits come as strings."""
     if isinstance(value, list):
         return [decoded(item) for item in value]
     if isinstance(value, dict):
         return {name: decoded(item) for name, item in value.items()}
-    return float(value.partition(":")[0]) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return int(value) if value.lstrip("-").isdigit() else float(value.partition(":")[0])
+    return value
 
 
 def plain(value: Any) -> Any:
@@ -28,7 +30,7 @@ def serve(function: Callable[..., Any], answers: TextIO) -> None:
     for line in sys.stdin:
         inputs = decoded(json.loads(line))
         result = function(*inputs.values())
-        outputs = inputs if result is None else {**inputs, "result": result}
+        outputs = {"result": None, **inputs} if result is None else {**inputs, "result": result}
         print(json.dumps(outputs, default=plain), file=answers, flush=True)
 
 

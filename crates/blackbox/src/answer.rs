@@ -8,7 +8,7 @@ use crate::Call;
 
 const RESULT: &str = "result";
 
-/// JSON, in which infinities and NaN may also be bare words, as Python, C and Fortran print them.
+/// JSON, in which numbers, infinities and NaN may also be as Python, C and Fortran print them.
 pub fn parse(line: &str) -> Option<Value> {
     let (mut json, mut rest) = (String::new(), line);
     while let Some(first) = rest.chars().next() {
@@ -21,15 +21,25 @@ pub fn parse(line: &str) -> Option<Value> {
             _ => rest.find(|c: char| c.is_whitespace() || "\"[]{},:".contains(c)).unwrap_or(rest.len()),
         };
         let (token, after) = rest.split_at(length.max(first.len_utf8()));
-        json.push_str(match token.to_ascii_lowercase().as_str() {
-            "nan" | "-nan" => r#""nan""#,
-            "inf" | "+inf" | "infinity" | "+infinity" => r#""inf""#,
-            "-inf" | "-infinity" => r#""-inf""#,
-            _ => token,
-        });
+        json.push_str(foreign_number(token).as_deref().unwrap_or(token));
         rest = after;
     }
     serde_json::from_str(&json).ok()
+}
+
+/// The JSON for such as `+7`, `.5`, `1.5D+00` and `-Infinity`. What is too large for a double is infinite.
+fn foreign_number(token: &str) -> Option<String> {
+    if let Ok(whole) = token.parse::<i128>()
+        && token != "-0"
+    {
+        return Some(whole.to_string());
+    }
+    let number: f64 = token.replace(['d', 'D'], "e").parse().ok()?;
+    Some(match number {
+        _ if number.is_nan() => r#""nan""#.into(),
+        _ if number.is_infinite() => format!(r#""{number}""#),
+        _ => format!("{number:?}"),
+    })
 }
 
 /// An answer must be able to tell the outputs apart.

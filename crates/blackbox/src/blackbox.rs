@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use subject::{Judge, Subject};
 
-use crate::child::{Child, Launch, Reply, printable};
+use crate::child::{Child, Launch, Reply};
 use crate::host::Host;
 use crate::journal::{Journal, Record};
 use crate::{Target, answer};
@@ -20,6 +20,9 @@ use crate::{Target, answer};
 const PROTOCOL: &str =
     "it must read one JSON object of inputs a line, and for each print one line of JSON and flush it";
 const SHOWN_CHARACTERS: usize = 200;
+const SIGSEGV: i32 = 11;
+/// Each may cost the whole timeout.
+const SPARES_AFTER_A_STALL: usize = 2;
 
 pub struct BlackBox<'a> {
     subject: &'a Subject,
@@ -30,6 +33,10 @@ pub struct BlackBox<'a> {
     _host: Option<Host>,
     journal: Option<Journal>,
     has_answered: bool,
+    /// The last input that it or the journal answered.
+    last_answered: Option<Call>,
+    /// The kinds of failure, by `is_stall`, after which it was seen to answer another input.
+    survived: Vec<bool>,
     executions: u64,
     recalled: u64,
     /// The first failure that a fresh process did not repeat.
@@ -43,7 +50,7 @@ pub struct Setup {
     pub timeout: Duration,
     pub journal: Option<PathBuf>,
     pub interrupt: Arc<AtomicBool>,
-    /// Admitted inputs, to learn whether the program works at all if it fails on the first. With none, it is taken to.
+    /// Admitted inputs, to learn whether the program works at all when it fails. With none, it is taken to.
     pub spares: Vec<Call>,
 }
 
@@ -67,6 +74,9 @@ pub enum Execution {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub is_stall: bool,
+    /// It was ended for touching memory that it does not have.
+    #[serde(skip)]
+    pub is_memory_fault: bool,
     /// "`./solver` ended with status 1"
     pub message: String,
     /// Its last lines.
@@ -88,6 +98,8 @@ impl<'a> BlackBox<'a> {
             _host: host,
             journal,
             has_answered: false,
+            last_answered: None,
+            survived: Vec::new(),
             executions: 0,
             recalled: 0,
             fluke: None,
@@ -100,7 +112,7 @@ impl<'a> BlackBox<'a> {
         if let Some(Record::Answer(known)) = self.journal.as_ref().and_then(|it| it.get(&self.input(call)))
             && let Ok(words) = answer::read(self.subject, call, known)
         {
-            self.recalled += 1;
+            (self.recalled, self.last_answered) = (self.recalled + 1, Some(call.clone()));
             return Ok(Execution::Answered(words));
         }
         self.pay(call)
@@ -137,10 +149,12 @@ impl<'a> BlackBox<'a> {
             Execution::Failed(failure) => failure,
             other => return Ok(other),
         };
-        if !self.has_answered && !self.setup.spares.is_empty() {
-            if !self.answers_a_spare(call, &first)? {
+        // A program that cannot run at all, or no longer can, fails on any input.
+        if !self.survived.contains(&first.is_stall) && !self.setup.spares.is_empty() {
+            if !self.answers_another(call, &first)? {
                 return Ok(Execution::Interrupted);
             }
+            self.survived.push(first.is_stall);
             self.child.take().into_iter().for_each(Child::dismiss);
         }
         let second = self.attempt(call)?;
@@ -158,9 +172,16 @@ impl<'a> BlackBox<'a> {
     }
 
     /// False if it was interrupted.
-    fn answers_a_spare(&mut self, call: &Call, failure: &Failure) -> Result<bool, Diagnostic> {
-        let others = self.setup.spares.iter().filter(|spare| spare.cells != call.cells).cloned();
-        let spares: Vec<Call> = others.take(if failure.is_stall { 1 } else { usize::MAX }).collect();
+    fn answers_another(&mut self, call: &Call, failure: &Failure) -> Result<bool, Diagnostic> {
+        let (mut spares, most) = (Vec::<Call>::new(), if failure.is_stall { SPARES_AFTER_A_STALL } else { usize::MAX });
+        for spare in self.last_answered.iter().chain(&self.setup.spares) {
+            if spares.len() < most && spares.iter().chain([call]).all(|other| other.cells != spare.cells) {
+                spares.push(spare.clone());
+            }
+        }
+        if spares.is_empty() && self.has_answered {
+            return Ok(true);
+        }
         for spare in &spares {
             self.executions += 1;
             match self.attempt(spare)? {
@@ -170,6 +191,10 @@ impl<'a> BlackBox<'a> {
             }
         }
         let input = shown(&self.input(call).to_string());
+        if self.has_answered {
+            let message = format!("{} on {input}, and now also fails on an input that it answered", failure.message);
+            return Err(explained(message, &failure.stderr, "check what it depends on, such as files or a server"));
+        }
         let message = format!("{}, and answered no input: the first was {input}", failure.message);
         let advice = match self.setup.target {
             _ if failure.is_stall => format!("if it needs longer, raise the timeout; {PROTOCOL}"),
@@ -198,7 +223,7 @@ impl<'a> BlackBox<'a> {
         }
         let request = input.to_string();
         child.send(&request);
-        let (is_stall, ending) = match child.reply(self.setup.timeout, &self.setup.interrupt) {
+        let (is_stall, signal, ending) = match child.reply(self.setup.timeout, &self.setup.interrupt) {
             Reply::Line(line) => return self.accept(child, call, input, &line),
             Reply::Interrupted => return Ok(Execution::Interrupted),
             // A program may answer one input and end.
@@ -211,14 +236,15 @@ impl<'a> BlackBox<'a> {
                 let message = format!("{name} could not be started, and answered no input");
                 return Err(explained(message, &child.last_words(), "check the command"));
             }
-            Reply::Ended(status) => (false, ending(status)),
+            Reply::Ended(status) => (false, status.and_then(signal), ending(status)),
             Reply::Stalled if !self.has_answered && self.answers_at_the_end(&mut child) => {
                 let message = format!("{name} answered only when its input was closed, or just after the timeout");
                 return Err(explained(message, &child.last_words(), PROTOCOL));
             }
-            Reply::Stalled => (true, format!("gave no answer in {} s", self.setup.timeout.as_secs_f64())),
+            Reply::Stalled => (true, None, format!("gave no answer in {} s", self.setup.timeout.as_secs_f64())),
         };
-        Ok(Execution::Failed(Failure { is_stall, message: format!("{name} {ending}"), stderr: child.last_words() }))
+        let (message, is_memory_fault) = (format!("{name} {ending}"), signal == Some(SIGSEGV));
+        Ok(Execution::Failed(Failure { is_stall, is_memory_fault, message, stderr: child.last_words() }))
     }
 
     /// So does a program that does not flush, or that reads all its input first.
@@ -231,7 +257,7 @@ impl<'a> BlackBox<'a> {
         let value = answer::parse(line).ok_or_else(|| Diagnostic::new("it is no JSON"));
         match value.and_then(|value| Ok((answer::read(self.subject, call, &value)?, value))) {
             Ok((words, value)) => {
-                (self.child, self.has_answered) = (Some(child), true);
+                (self.child, self.has_answered, self.last_answered) = (Some(child), true, Some(call.clone()));
                 self.journal.as_mut().map_or(Ok(()), |journal| journal.append(input, Record::Answer(value)))?;
                 Ok(Execution::Answered(words))
             }
@@ -252,12 +278,15 @@ impl Drop for BlackBox<'_> {
 
 fn ending(status: Option<ExitStatus>) -> String {
     let Some(status) = status else { return "closed its output".into() };
-    // A shell passes on the signal that ended its command as a status.
-    let signal = status.signal().or(status.code().map(|code| code - 128).filter(|signal| (1..32).contains(signal)));
-    match signal {
+    match signal(status) {
         Some(signal) => format!("was ended by {}", ExitStatus::from_raw(signal).to_string().replace(':', "")),
         None => format!("ended with status {}", status.code().unwrap_or_default()),
     }
+}
+
+/// A shell passes on the signal that ended its command as a status.
+fn signal(status: ExitStatus) -> Option<i32> {
+    status.signal().or(status.code().map(|code| code - 128).filter(|signal| (1..32).contains(signal)))
 }
 
 fn explained(message: String, stderr: &str, advice: &str) -> Diagnostic {
@@ -267,7 +296,7 @@ fn explained(message: String, stderr: &str, advice: &str) -> Diagnostic {
 
 fn shown(text: &str) -> String {
     match text.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("{}...", printable(&text[..end])),
-        None => printable(text),
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
     }
 }

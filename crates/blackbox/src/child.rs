@@ -121,7 +121,7 @@ impl Child {
         self.kill();
         wait_until(GRACE, || self.stderr_reader.is_finished());
         let mut tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
-        let text = printable(&String::from_utf8_lossy(tail.make_contiguous()));
+        let text = String::from_utf8_lossy(tail.make_contiguous());
         let lines: Vec<&str> = text.trim().lines().collect();
         lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
     }
@@ -151,11 +151,6 @@ impl Drop for Warden {
     fn drop(&mut self) {
         self.kill_group();
     }
-}
-
-/// Without the characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
 }
 
 fn wait_until(most: Duration, mut is_done: impl FnMut() -> bool) {

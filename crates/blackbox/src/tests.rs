@@ -86,10 +86,40 @@ fn bare_words_for_nan_and_infinity_are_read_outside_strings() {
 }
 
 #[test]
+fn numbers_are_read_as_other_languages_print_them() {
+    let parsed =
+        answer::parse(&format!("[.5, -2., 1.5D+02, +9007199254740993, 007, 0, -0, -1e999, {}]", "9".repeat(400)));
+    let expected = json!([0.5, -2.0, 150.0, 9007199254740993u64, 7, 0, -0.0, "-inf", "inf"]);
+    assert_eq!(parsed.unwrap().to_string(), expected.to_string());
+}
+
+#[test]
+fn a_program_that_has_stopped_working_is_not_blamed_on_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let licence = folder.path().join("licence");
+    fs::write(&licence, "").unwrap();
+    let mut program = open(&format!("{EACH} [ -e {} ] || exit 1; echo $x; done", licence.display()));
+    result(&mut program, 1);
+    fs::remove_file(&licence).unwrap();
+    assert_says(program.execute(&call(2)), "now also fails on an input that it answered");
+}
+
+#[test]
+fn an_input_from_the_journal_shows_that_a_program_works() {
+    let folder = tempfile::tempdir().unwrap();
+    let command = format!("{EACH} [ $x = 1 ] || exit 1; echo $x; done");
+    let open = || BlackBox::open(&JUDGE, Setup { journal: Some(folder.path().join("j")), ..setup(&command) }).unwrap();
+    result(&mut open(), 1);
+    let mut resumed = open();
+    result(&mut resumed, 1);
+    assert!(failure(&mut resumed, 2).message.ends_with("status 1"));
+}
+
+#[test]
 fn a_crash_belongs_to_its_input_even_if_that_is_the_first() {
     let mut program = open(&format!("{EACH} [ $x = 7 ] && echo oh no >&2 && kill -s KILL $$; echo $x; done"));
     for _ in 0..2 {
-        let Failure { is_stall, message, stderr } = failure(&mut program, 7);
+        let Failure { is_stall, message, stderr, .. } = failure(&mut program, 7);
         assert!(!is_stall && message.ends_with("was ended by signal 9 (SIGKILL)"), "{message}");
         assert_eq!((stderr.as_str(), result(&mut program, 8)), ("oh no", 8.0));
     }
@@ -228,9 +258,10 @@ fn a_library_gets_and_gives_structs_and_arrays_exactly() {
 #[test]
 fn adapters_keep_prints_out_of_the_answers() {
     let folder = tempfile::tempdir().unwrap();
-    let judge = front::signature_judge("double f(int n, double a[n], double x)", &[], &[]).unwrap();
-    let python = "print('loading')\ndef f(n, a, x):\n    print('hi')\n    a.reverse()\n    return x * 2\n";
-    let node = "console.log('loading'); exports.f = (n, a, x) => { console.log('hi'); a.reverse(); return x * 2; };";
+    let judge = front::signature_judge("double f(int n, double a[n], double x, int64_t *big)", &[], &[]).unwrap();
+    let python = "print('loading')\ndef f(n, a, x, big):\n    print('hi')\n    a.reverse()\n    return x * 2\n";
+    let node =
+        "console.log('loading'); exports.f = (n, a, x, big) => { console.log('hi'); a.reverse(); return x * 2; };";
     for (language, adapter, file, text) in [("python3", "python.py", "m.py", python), ("node", "node.js", "m.js", node)]
     {
         if Command::new(language).arg("--version").output().is_err() {
@@ -242,8 +273,15 @@ fn adapters_keep_prints_out_of_the_answers() {
         let command = format!("cd '{}' && {language} '{}' m:f", folder.path().display(), adapter.display());
         let mut program = BlackBox::open(&judge, setup(&command)).unwrap();
         for (x, doubled) in [(json!(0.1), json!(0.2)), (json!("-inf"), json!("-inf")), (json!(-0.0), json!(-0.0))] {
-            let given = outputs(&mut program, &judge, &json!({"n": 2, "a": [1.5, 2.0], "x": x}));
-            assert_eq!(given.to_string(), json!([doubled, [2.0, 1.5]]).to_string(), "{language}");
+            let given = outputs(&mut program, &judge, &json!({"n": 2, "a": [1.5, 2.0], "x": x, "big": [i64::MIN]}));
+            assert_eq!(given.to_string(), json!([doubled, [2.0, 1.5], [i64::MIN]]).to_string(), "{language}");
+        }
+        let input = json!({"n": 0, "a": [], "x": 0, "big": [i64::MAX]});
+        if language == "node" {
+            let cells = judge.subject.input_from_json(&input, &[]).unwrap();
+            assert_says(program.execute(&Call { cells, words: vec![0; judge.subject.word_count] }), "narrow its range");
+        } else {
+            assert_eq!(outputs(&mut program, &judge, &input)[2][0], i64::MAX);
         }
     }
 }

@@ -77,8 +77,10 @@ pub struct Polynomial {
 
 pub fn text(function: &Function, learn: &Learn) -> Option<String> {
     let LeastMargin { margin, input } = learn.least_margin.as_ref()?;
-    let sign = if *margin < 0.0 { "-" } else { "" };
-    let size = if *margin == 0.0 { "0".to_owned() } else { figure(margin.abs()) };
+    // A tie has the least normal magnitude, so that it can carry a sign.
+    let is_tie = margin.abs() <= f64::MIN_POSITIVE;
+    let sign = if *margin < 0.0 && !is_tie { "-" } else { "" };
+    let size = if is_tie { "0".to_owned() } else { figure(margin.abs()) };
     let tested = counted(learn.point_count as u64, "input");
     Some(printable(&format!(
         "{}: the least margin of {tested} is {sign}{size}, at {}",

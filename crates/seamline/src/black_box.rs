@@ -27,7 +27,7 @@ use runner::{ChildRunner, call};
 /// A run may take any time, so with no limit given, runs are counted.
 const RUNS_TO_LEARN: u64 = 300;
 const RUNS_FOR_SEAMS: u64 = 1000;
-const SPARE_INPUTS: usize = 3;
+const SPARE_INPUTS: usize = 8;
 
 pub struct BlackBoxJob<'a> {
     pub target: Target,
@@ -61,7 +61,8 @@ impl BlackBoxJob<'_> {
                 .collect(),
         };
         let replay = &Replay { subjects: self.subjects, black_box: Some(self.options), pattern: String::new() };
-        let mut runner = ChildRunner { black_box: BlackBox::open(judge, setup)?, replay, error: None };
+        let mut runner =
+            ChildRunner { black_box: BlackBox::open(judge, setup)?, replay, error: None, has_confirmed_warning: false };
         match &self.task {
             Task::Run { input, neighbor, .. } => {
                 let first = run_one(referee, &mut runner, input, &mut entry)?;

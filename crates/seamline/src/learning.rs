@@ -99,8 +99,8 @@ fn try_special_values(trial: &mut Trial, count: u64, is_late: impl Fn() -> bool)
 fn remarks(subject: &Subject, trial: &Trial, learned: &Learned, is_unguided: bool) -> Vec<Diagnostic> {
     let (name, mut remarks) = (&subject.name, Vec::new());
     if is_unguided {
-        let help = "an `ensures` or `approximates` that compares numbers would guide it";
-        remarks.push(Diagnostic::new("with no contract to aim at, `learn` only explores").help(help));
+        let help = "an inequality in `ensures`, or `approximates`, would guide it";
+        remarks.push(Diagnostic::new("with no distance to a violation, `learn` only explores").help(help));
     }
     if subject.continuity.required || !subject.monotonic.is_empty() {
         let message = format!(
@@ -112,7 +112,7 @@ fn remarks(subject: &Subject, trial: &Trial, learned: &Learned, is_unguided: boo
         remarks.push(Diagnostic::new(format!("`{name}` has so many inputs that long lists repeat their first items")));
     }
     if learned.end == End::NoInput && !learned.points.is_empty() {
-        remarks.push(Diagnostic::new(format!("no further input of `{name}` was found that `requires` admits")));
+        remarks.push(Diagnostic::new(format!("`learn` found no further input of `{name}` to try")));
     }
     remarks
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use ir::{Diagnostic, FaultKind};
 use report::{Finding, Function};
+use seams::Jump;
 use search::{Budget, Point, Spent};
 
 use super::runner::ChildRunner;
@@ -35,13 +36,31 @@ pub fn find(referee: &mut Referee, child: &mut ChildRunner, budget: &Budget, ent
         }
     });
     entry.seams = Some(report::Seams { boundaries: found.boundaries });
-    entry.findings.extend(found.jumps.iter().map(|jump| of_jump(subject, jump, survey.child.replay)));
+    for jump in &found.jumps {
+        let finding = of_jump(subject, jump, survey.child.replay);
+        match is_repeated(referee, survey.child, jump) {
+            Some(false) => {
+                survey.child.disown(&finding);
+                break;
+            }
+            _ => entry.findings.push(finding),
+        }
+    }
     entry.findings.extend(survey.failures);
     entry.findings.sort_by(Finding::by_rank);
     if survey.breaks_contract {
         let message = format!("`{}` gives NaN or breaks its contract on some inputs", subject.name);
         entry.notes.push(note(&Diagnostic::new(message).help("`seamline learn` looks for them")));
     }
+}
+
+/// Whether a fresh process makes at least half the jump, as its replay must. None if it did not answer.
+fn is_repeated(referee: &mut Referee, child: &mut ChildRunner, jump: &Jump) -> Option<bool> {
+    let sides = [child.answer_afresh(referee, &jump.inputs[0])?, child.answer_afresh(referee, &jump.inputs[1])?];
+    let [Some(a), Some(b)] = sides.map(|side| Some(jump.output.scalar.number(side.words?[jump.output.index]))) else {
+        return Some(false);
+    };
+    Some((a - b).abs() >= jump.size / 2.0)
 }
 
 /// The jump between two inputs that were run, if there is one.

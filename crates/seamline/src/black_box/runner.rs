@@ -16,6 +16,8 @@ pub struct ChildRunner<'a> {
     pub replay: &'a Replay<'a>,
     /// Why it can answer no more.
     pub error: Option<Diagnostic>,
+    /// Only the first NaN is reported, so later ones are not worth a second run.
+    pub has_confirmed_warning: bool,
 }
 
 impl Runner for ChildRunner<'_> {
@@ -23,15 +25,16 @@ impl Runner for ChildRunner<'_> {
     fn execute(&mut self, referee: &mut Referee, cells: &[u64]) -> Option<Executed> {
         let first = self.answer(referee, cells)?;
         let is_fresh = self.black_box.executions() == 1 && self.black_box.recalled() == 0;
-        let violation = first.finding.as_ref().filter(|it| it.level == Level::Error && first.words.is_some());
-        let Some(violation) = violation.filter(|_| !is_fresh) else { return Some(first) };
-        match self.ask(referee, cells, BlackBox::execute_afresh) {
-            Some(second) if second.finding.as_ref().is_some_and(|it| it.level == Level::Error) => Some(second),
+        let Some(violation) = first.finding.as_ref().filter(|_| first.words.is_some()) else { return Some(first) };
+        let is_repeated = violation.level != Level::Error && std::mem::replace(&mut self.has_confirmed_warning, true);
+        if is_fresh || is_repeated {
+            return Some(first);
+        }
+        let confirms = |other: &Finding| other.level == Level::Error || other.kind == violation.kind;
+        match self.answer_afresh(referee, cells) {
+            Some(second) if second.finding.as_ref().is_some_and(confirms) => Some(second),
             Some(_) => {
-                let (message, input) = (&violation.message, &violation.input);
-                let error = Diagnostic::new(format!("{message} on {input}, but a fresh process gave another answer"));
-                let help = "an answer must depend on its input alone; if the program has changed, remove its journal";
-                self.error = Some(error.help(help));
+                self.disown(violation);
                 None
             }
             None => Some(first),
@@ -48,6 +51,18 @@ impl<'a> ChildRunner<'a> {
     /// One execution of an admitted input, or its record in the journal.
     pub fn answer(&mut self, referee: &mut Referee, cells: &[u64]) -> Option<Executed> {
         self.ask(referee, cells, BlackBox::execute)
+    }
+
+    /// One execution in a new process, whatever the journal has.
+    pub fn answer_afresh(&mut self, referee: &mut Referee, cells: &[u64]) -> Option<Executed> {
+        self.ask(referee, cells, BlackBox::execute_afresh)
+    }
+
+    /// Ends the job over a finding that a fresh process did not repeat.
+    pub fn disown(&mut self, finding: &Finding) {
+        let message = format!("{} on {}, but a fresh process gave another answer", finding.message, finding.input);
+        let help = "an answer must depend on its input alone; if the program has changed, remove its journal";
+        self.error = Some(Diagnostic::new(message).help(help));
     }
 
     fn ask(
@@ -83,10 +98,17 @@ impl<'a> ChildRunner<'a> {
     fn of_crash(&self, subject: &Subject, call: &Call, failure: blackbox::Failure) -> Option<Finding> {
         let kind = if failure.is_stall { FaultKind::Hang } else { FaultKind::Panic };
         let input = subject.input_to_json(&call.cells, &call.words);
-        let help = "if it is only slow, give a longer --timeout; if it holds its answers back, have it flush each line";
+        let slow = "if it is only slow, give a longer --timeout; if it holds its answers back, have it flush each line";
+        // Nothing tells which object it overran, if any.
+        let guess = subject.guesses.first().filter(|_| failure.is_memory_fault).map(|guess| {
+            format!(
+                "this may rest on a guess, that {}; give the real extent, as in `{}`",
+                guess.statement, guess.clause
+            )
+        });
         (!subject.allowed.contains(&kind)).then(|| Finding {
             kind: kind.name().to_owned(),
-            level: Level::Error,
+            level: if guess.is_some() { Level::Warning } else { Level::Error },
             place: place_of(subject, subject.at),
             message: failure.message,
             replay: self.replay.command(&input, None, &[]),
@@ -98,7 +120,7 @@ impl<'a> ChildRunner<'a> {
             result: None,
             callers: Vec::new(),
             stderr: Some(failure.stderr).filter(|text| !text.trim().is_empty()),
-            help: failure.is_stall.then(|| help.to_owned()),
+            help: guess.or(failure.is_stall.then(|| slow.to_owned())),
         })
     }
 }

@@ -63,7 +63,12 @@ impl<'a, 'j> Trial<'a, 'j> {
 
     fn measure(&mut self, cells: &[u64], words: &[u64]) -> f64 {
         // The greatest magnitude says only whether the contract holds, and is no distance.
-        let margin = Some(self.referee.margin(cells, words)).filter(|it| it.abs() < f64::MAX).unwrap_or(f64::NAN);
+        let margin = self.referee.margin(cells, words);
+        if margin == f64::MIN {
+            // No run that held was nearer than this one.
+            self.least_margin = None;
+        }
+        let margin = if margin.abs() < f64::MAX { margin } else { f64::NAN };
         if margin.is_finite() && self.least_margin.as_ref().is_none_or(|least| margin < least.margin) {
             let input = self.referee.judge.subject.input_to_json(cells, words);
             self.least_margin = Some(LeastMargin { margin, input });

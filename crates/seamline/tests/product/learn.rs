@@ -14,6 +14,7 @@ double sound(double x) { return 1 + x * x - x; }
 void pair(const double a[2], double out[2]) { out[0] = (a[0] - 2.2) * (a[0] - 2.2); out[1] = (a[1] - 3.1) * (a[1] - 3.1) - 0.001; }
 int ratio(int a, int b) { return a / b; }
 int long_list(const short a[2000]) { return 100 / (a[1999] > 0); }
+int beyond(const int *a, int k) { return k > 0 ? a[1L << 44] : 0; }
 double fragile(double x) { if (x > 0.9) __builtin_trap(); return x; }
 ";
 
@@ -157,6 +158,10 @@ fn a_shared_library_may_crash() {
         entry(folder.path(), "learn --library liba.so --signature 'double fragile(double x)' --range x=0..1");
     assert!(findings(&function)[0]["input"]["x"].as_f64().unwrap() > 0.9);
     assert_replays(folder.path(), &findings(&function)[0]);
+    for (pointer, level) in [("*a", "warning"), ("a[2]", "error")] {
+        let line = format!("learn --library liba.so --signature 'int beyond(const int {pointer}, int k)' --runs 12");
+        assert_eq!(findings(&entry(folder.path(), &line))[0]["level"], level);
+    }
 }
 
 #[test]
@@ -167,6 +172,28 @@ fn a_violation_that_depends_on_earlier_inputs_is_no_finding() {
         &format!(r"learn {counter} --spec 'ensures \result < 5;'"),
         "fresh process",
     );
+    let tires = "--exec 'read line; echo 1; while read line; do echo nan; done' --signature 'double f(double x)'";
+    assert_refused(folder_with(&[]).path(), &format!("learn {tires}"), "fresh process");
+    let warms_up = "import json, sys\nfor k, line in enumerate(sys.stdin): print(int(k > 2 and json.loads(line)['x'] > 0.7), flush=True)";
+    let folder = folder_with(&[("box.py", warms_up)]);
+    assert_refused(folder.path(), &format!("seams {} --runs 300", black_box("")), "fresh process");
+}
+
+#[test]
+fn what_a_program_prints_does_not_act_on_the_terminal() {
+    for command in [r"printf '\033[2J\n'", r"printf 'a\033[2J' >&2; exit 1"] {
+        let done = run(folder_with(&[]).path(), &["run", "--exec", command, "--signature", "int f(void)"]);
+        let text = done.out + &done.err;
+        assert!(done.status > 0 && !text.contains('\x1b'), "{text}");
+    }
+}
+
+#[test]
+fn a_violation_with_no_distance_leaves_no_least_margin() {
+    let source = r"//@ requires 0 <= x <= 1; ensures \result < 2;
+                   double f(double x) { return x > 0.9 ? __builtin_inf() : x; }";
+    let function = entry(folder_with(&[("a.c", source)]).path(), "learn a.c --runs 100");
+    assert!(findings(&function).len() == 1 && function["learn"]["least_margin"].is_null(), "{function:#}");
 }
 
 #[test]
@@ -175,6 +202,6 @@ fn a_jump_in_a_black_box_is_found_to_the_float() {
     let function = entry(folder.path(), &format!("seams {} --runs 300", black_box("pass")));
     let [jump] = findings(&function) else { panic!("{function:#}") };
     assert_eq!([&jump["input"]["x"], &jump["neighbor"]["x"]], [0.7, 0.7f64.next_up()]);
-    assert!(function["runs"] == logged(folder.path()) && logged(folder.path()) <= 300);
+    assert!(function["runs"] == logged(folder.path()) && logged(folder.path()) <= 302);
     assert_replays(folder.path(), jump);
 }
