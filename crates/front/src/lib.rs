@@ -3,6 +3,7 @@
 mod c;
 mod cache;
 mod memo;
+mod points;
 mod rust;
 mod signature;
 
@@ -16,7 +17,7 @@ pub use harness::Refusal;
 use ir::{Diagnostic, Func, Program};
 pub use rust::rust_compilers;
 pub use signature::signature_judge;
-use subject::{Judge, Subject, Universal};
+use subject::{Judge, Perturbable, Subject, Universal, Wanted};
 
 /// The user's code, compiled and indexed.
 pub struct Project {
@@ -134,6 +135,24 @@ impl Project {
     /// The judge of one of [`Project::functions`], for a single call.
     pub fn judge(&self, function: &FunctionEntry, options: Options) -> Result<Judge, Refusal> {
         self.built(function, Options { earlier: &[], earlier_calls: 0, ..options }, harness::judge)
+    }
+
+    /// One of [`Project::functions`] with a marker on each `wanted` expression that it can reach in the user's files.
+    pub fn perturbable(
+        &self,
+        function: &FunctionEntry,
+        options: Options,
+        wanted: Wanted,
+    ) -> Result<Perturbable, Refusal> {
+        without_panic(|| {
+            let built = match (function.origin, &self.c) {
+                (Origin::C(definition), Some(c)) => c.perturbable(definition, options, wanted)?,
+                (Origin::C(_), None) => return Err(internal_error("it is of another project")),
+                (Origin::Rust(_), _) => return Err(Refusal::Skipped("is in Rust, which cannot be perturbed".into())),
+            };
+            ir::verify(&built.subject.program).map_err(|reason| internal_error(&reason))?;
+            Ok(built)
+        })
     }
 
     fn built<T: Runnable>(

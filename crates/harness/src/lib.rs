@@ -48,6 +48,13 @@ pub fn build(scope: &mut dyn Scope, request: Request) -> Result<Subject, Refusal
     Ok(assemble(scope, request, Role::Subject)?.subject)
 }
 
+/// As [`build`], and says whether the contract has an `ensures` or an `approximates`.
+pub fn build_with_oracle(scope: &mut dyn Scope, request: Request) -> Result<(Subject, bool), Refusal> {
+    let described = Described::new(scope, &request)?;
+    let has_postcondition = !described.contract.ensures.is_empty() || !described.contract.approximations.is_empty();
+    Ok((assemble_described(scope, request, Role::Subject, described)?.subject, has_postcondition))
+}
+
 /// What an entry is written for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -57,8 +64,18 @@ enum Role {
 }
 
 fn assemble(scope: &mut dyn Scope, request: Request, role: Role) -> Result<Judge, Refusal> {
+    let described = Described::new(scope, &request)?;
+    assemble_described(scope, request, role, described)
+}
+
+fn assemble_described(
+    scope: &mut dyn Scope,
+    request: Request,
+    role: Role,
+    described: Described,
+) -> Result<Judge, Refusal> {
     let at = scope.program().functions[request.function].at;
-    let Described { prototype, mut contract, declared_extents } = Described::new(scope, &request)?;
+    let Described { prototype, mut contract, declared_extents } = described;
     if let Some((claim, reason)) = contract.requires.iter().find_map(|claim| Some((claim, claim.term.undecided()?))) {
         return Err(Refusal::Skipped(format!("requires `{}`, which {reason}", claim.text)));
     }

@@ -9,10 +9,12 @@ use crate::Subject;
 /// A subject in which each evaluation of a point is a call of that point's marker.
 #[derive(Clone, Debug)]
 pub struct Perturbable {
-    /// Not simplified. The functions that only the contract calls hold no markers, but those that both call do.
+    /// Not simplified. A function that both it and the contract call holds markers too.
     pub subject: Subject,
     /// By file and start, and an expression before its parts.
     pub points: Vec<Point>,
+    /// Whether the contract has an `ensures` or an `approximates`.
+    pub has_postcondition: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

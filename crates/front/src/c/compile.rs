@@ -8,14 +8,16 @@ use std::time::SystemTime;
 
 use ir::Diagnostic;
 use llvm::Module;
+use serde::{Deserialize, Serialize};
 
 use super::clang::{EMIT_IR, Output};
 use super::errors::{self, CompileError};
 use super::files::Text;
 use super::headers::{self, Input, SearchPath};
 use super::plan::Job;
+use super::remap::Replacement;
 use super::rewrite::{Rejection, Rewrite};
-use super::unit::{Definition, Index};
+use super::unit::{Definition, Index, Unit};
 use super::{Tools, flags, remap};
 use crate::cache::Digest;
 
@@ -38,10 +40,13 @@ struct Compilation<'a> {
     rejections: Vec<Rejection>,
     refused_flags: Vec<String>,
     notes: Vec<String>,
+    /// What clang reads before anything else.
+    preamble: Option<&'a str>,
 }
 
 /// How clang is made to emit the functions that nothing calls.
-enum Unused {
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Unused {
     /// By `-femit-all-decls`, which is slow and may fail on the headers of vector instructions.
     All,
     /// By name, once a run has shown which headers there are.
@@ -67,6 +72,7 @@ pub(super) fn compile(tools: &Tools, job: &Job, key: Digest, source: Arc<Text>) 
         rejections: Vec::new(),
         refused_flags: Vec::new(),
         notes: Vec::new(),
+        preamble: None,
     };
     loop {
         let rewrite = compilation.rewrite(key);
@@ -84,6 +90,29 @@ pub(super) fn compile(tools: &Tools, job: &Job, key: Digest, source: Arc<Text>) 
     }
 }
 
+/// Repeats the run that made a unit, after a preamble, with an edit to the copies that stand in for its files.
+pub(super) fn compile_edited(
+    tools: &Tools,
+    unit: &Unit,
+    preamble: &str,
+    edit: impl FnOnce(&mut Vec<Replacement>),
+) -> Result<Output, Diagnostic> {
+    let compilation = Compilation {
+        tools,
+        job: &unit.job,
+        files: unit.files.clone(),
+        inputs: unit.index.inputs.clone(),
+        unused: unit.index.unused.clone(),
+        rejections: unit.index.rejections.clone(),
+        refused_flags: unit.index.refused_flags.clone(),
+        notes: Vec::new(),
+        preamble: Some(preamble),
+    };
+    let mut rewrite = compilation.rewrite(unit.key);
+    edit(&mut rewrite.copies);
+    Ok(compilation.run(&rewrite, matches!(compilation.unused, Unused::All))?.output)
+}
+
 impl Compilation<'_> {
     fn rewrite(&self, key: Digest) -> Rewrite {
         let kept: &[String] = if let Unused::Named(names) = &self.unused { names } else { &[] };
@@ -93,7 +122,13 @@ impl Compilation<'_> {
     fn run(&self, rewrite: &Rewrite, emit_all: bool) -> Result<Run, Diagnostic> {
         let scratch = super::scratch_folder()?;
         let rule = scratch.path().join("rule");
-        let mut arguments: Vec<OsString> = self.job.flags_without(&self.refused_flags);
+        let mut arguments: Vec<OsString> = Vec::new();
+        if let Some(preamble) = self.preamble {
+            let header = scratch.path().join("preamble.h");
+            std::fs::write(&header, preamble).map_err(super::scratch_error)?;
+            arguments.extend(["-include".into(), header.into()]);
+        }
+        arguments.extend(self.job.flags_without(&self.refused_flags));
         arguments.extend(EMIT_IR.iter().chain(&flags::sanitizers(&self.job.flags)).map(OsString::from));
         // Contracts name enumerators and types that the code may not use.
         let fixed = ["-fno-eliminate-unused-debug-types", "-fno-sanitize-ignorelist", "-ferror-limit=0", "-v"];
@@ -221,6 +256,7 @@ impl Compilation<'_> {
             rewriting: rewrite.digest(),
             markers: rewrite.markers,
             rejections: self.rejections,
+            unused: self.unused,
             refused_flags: self.refused_flags,
             notes: self.notes,
         };

@@ -72,8 +72,12 @@ impl Text {
 
     /// Whether a compiler that ran from `start` until now can only have seen these bytes.
     pub fn unchanged_since(&self, start: SystemTime) -> bool {
-        let modified = fs::metadata(&self.path).and_then(|metadata| metadata.modified()).ok();
-        modified == self.modified && modified.is_some_and(|time| !(start..=SystemTime::now()).contains(&time))
+        self.is_unchanged() && self.modified.is_some_and(|time| !(start..=SystemTime::now()).contains(&time))
+    }
+
+    /// Whether the file still has the time that it was read with.
+    pub fn is_unchanged(&self) -> bool {
+        fs::metadata(&self.path).and_then(|metadata| metadata.modified()).ok() == self.modified
     }
 
     pub fn position(&self, line: u32, column: u32) -> Position {

@@ -15,7 +15,7 @@ use crate::cache::Digest;
 /// An `-I` for a folder beneath these names a library that is installed, and not the user's code.
 const INSTALLED: &[&str] = &["/usr/include", "/usr/local/include", "/usr/lib", "/usr/lib64", "/opt/homebrew"];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Input {
     /// Absolute, but otherwise as clang spelled it.
     pub path: PathBuf,

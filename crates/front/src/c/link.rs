@@ -1,6 +1,7 @@
 //! Finds the definition that a symbol means, and links a function into a subject.
 
 use std::cell::RefCell;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,9 +17,18 @@ use crate::{Built, Harness, Options};
 
 impl Sources {
     pub fn link<T: Built>(&self, id: DefinitionId, options: Options, build: impl Harness<T>) -> Result<T, Refusal> {
+        self.link_from(&Modules::new(self, id.unit), id, options, build)
+    }
+
+    pub(super) fn link_from<T: Built>(
+        &self,
+        modules: &Modules,
+        id: DefinitionId,
+        options: Options,
+        build: impl Harness<T>,
+    ) -> Result<T, Refusal> {
         let Options { specs, given, earlier, earlier_calls, .. } = options;
-        let modules = Modules { sources: self, home: id.unit, probes: RefCell::default() };
-        let mut linking = Linking::new(&modules, T::IS_PROOF);
+        let mut linking = Linking::new(modules, T::IS_PROOF);
         linking.outside_specs = options.outside_specs;
         let function = linking.subject(self.definition(id)).map_err(Refusal::Skipped)?;
         let prototype = linking.program().functions[function].prototype.clone();
@@ -114,9 +124,23 @@ pub(super) struct Modules<'a> {
     pub sources: &'a Sources,
     pub home: usize,
     probes: RefCell<Vec<Arc<Module>>>,
+    /// Those of the units that were asked for or replaced.
+    units: RefCell<BTreeMap<usize, Arc<Module>>>,
 }
 
-impl Modules<'_> {
+impl<'a> Modules<'a> {
+    pub fn new(sources: &'a Sources, home: usize) -> Modules<'a> {
+        Modules { sources, home, probes: RefCell::default(), units: RefCell::default() }
+    }
+
+    pub fn units_read(&self) -> Vec<usize> {
+        self.units.borrow().keys().copied().collect()
+    }
+
+    pub fn replace(&mut self, unit: usize, module: Arc<Module>) {
+        self.units.get_mut().insert(unit, module);
+    }
+
     pub fn add_probe(&self, module: Arc<Module>) -> usize {
         let mut probes = self.probes.borrow_mut();
         probes.push(module);
@@ -130,7 +154,11 @@ impl Library for Modules<'_> {
         if let Some(probe) = id.checked_sub(units.len() + 1) {
             return Ok(self.probes.borrow()[probe].clone());
         }
-        units.get(id).map_or_else(|| prelude.module(&units[self.home], tools), |unit| unit.module(tools))
+        let Some(unit) = units.get(id) else { return prelude.module(&units[self.home], tools) };
+        Ok(match self.units.borrow_mut().entry(id) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(unit.module(tools)?).clone(),
+        })
     }
 
     fn find(&self, symbol: &str, from: usize) -> Option<usize> {

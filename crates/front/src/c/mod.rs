@@ -16,6 +16,7 @@ mod macros;
 mod outline;
 mod outside;
 mod plan;
+mod points;
 mod prelude;
 mod remap;
 mod rewrite;

@@ -8,7 +8,7 @@ use llvm::Module;
 use serde::{Deserialize, Serialize};
 
 use super::Tools;
-use super::compile::{self, Compiled};
+use super::compile::{self, Compiled, Unused};
 use super::files::Text;
 use super::headers::{Input, SearchPath};
 use super::macros::Macros;
@@ -40,6 +40,7 @@ pub(super) struct Index {
     pub rewriting: Digest,
     pub markers: Vec<Marker>,
     pub rejections: Vec<Rejection>,
+    pub unused: Unused,
     pub refused_flags: Vec<String>,
     pub notes: Vec<String>,
 }

@@ -8,6 +8,7 @@ mod cross;
 mod judge;
 mod outside;
 mod paths;
+mod points;
 mod prelude;
 mod rust_contracts;
 mod rust_crates;
