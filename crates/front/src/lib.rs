@@ -148,7 +148,7 @@ impl Project {
             let built = match (function.origin, &self.c) {
                 (Origin::C(definition), Some(c)) => c.perturbable(definition, options, wanted)?,
                 (Origin::C(_), None) => return Err(internal_error("it is of another project")),
-                (Origin::Rust(_), _) => return Err(Refusal::Skipped("is in Rust, which cannot be perturbed".into())),
+                (Origin::Rust(entry), _) => self.rust.perturbable(entry, options, wanted)?,
             };
             ir::verify(&built.subject.program).map_err(|reason| internal_error(&reason))?;
             Ok(built)

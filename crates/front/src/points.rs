@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use contract::Scope;
 use harness::Refusal;
-use ir::{Block, Builder, Exit, Func, Op, Program, SecondaryMap, Signature, Type, Value};
+use ir::{
+    Block, Builder, Diagnostic, Exit, Func, Function, Op, Position, Program, SecondaryMap, Signature, Type, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use subject::{Perturbable, Point, PointValue, Subject};
@@ -19,6 +21,17 @@ pub(crate) struct Expression {
     pub span: Range<(u32, u32)>,
     pub text: String,
     pub function: String,
+}
+
+impl Expression {
+    pub fn note_of_omission(&self) -> Diagnostic {
+        let message = format!(
+            "`{}` and expressions like it are not perturbed, as they must stay as they are to compile",
+            self.text
+        );
+        let (line, column) = self.span.start;
+        Diagnostic::new(message).at(Position { path: self.file.clone(), line, column, text: None })
+    }
 }
 
 #[derive(Default)]
@@ -95,6 +108,16 @@ impl Markers {
         self.points.sort_by(|a, b| (&a.file, span(a)).cmp(&(&b.file, span(b))));
         Perturbable { subject, points: self.points, has_postcondition: self.has_postcondition }
     }
+}
+
+pub(crate) fn constants(function: &Function) -> SecondaryMap<Value, Option<u128>> {
+    let mut constants = SecondaryMap::new();
+    for inst in function.insts() {
+        if let Op::Const(bits) = inst.op {
+            constants[inst.results[0]] = Some(bits);
+        }
+    }
+    constants
 }
 
 /// The offsets at which a text's lines start.

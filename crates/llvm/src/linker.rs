@@ -40,6 +40,11 @@ pub trait Library {
 
     fn is_users(&self, path: &Path) -> bool;
 
+    /// The column in a file of the user's for one in the copy of it that was compiled.
+    fn column(&self, _path: &Path, _line: u32, column: u32) -> u32 {
+        column
+    }
+
     /// The modules that may write an external variable.
     fn mentioning(&self, _symbol: &str) -> Vec<usize> {
         Vec::new()

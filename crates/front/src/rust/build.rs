@@ -10,11 +10,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::annotation::Place;
+use super::columns::Columns;
 use super::files::{Files, Text, canonical};
 use super::instances::{self, Instance};
 use super::names::Namer;
 use super::outline::Function;
-use super::rewrite::{Purpose, Rejection};
+use super::rewrite::{Edited, Purpose, Rejection};
 use super::slot::Slot;
 use super::unit::{Role, Unit};
 use crate::memo::Memo;
@@ -27,6 +28,9 @@ pub(super) struct Build {
     pub found_late: FxHashSet<PathBuf>,
     pub rejections: Vec<Rejection>,
     pub entries: Vec<Entry>,
+    /// That of a file in no package, unless the flags choose it.
+    pub edition: Option<u16>,
+    columns: Columns,
     canonical: Memo<PathBuf, PathBuf>,
     _slot: Option<Slot>,
 }
@@ -35,6 +39,7 @@ pub(super) struct Compiled {
     pub units: Vec<Unit>,
     /// Holds the files that are yet to be read.
     pub slot: Option<Slot>,
+    pub edition: Option<u16>,
 }
 
 /// A function of the user's.
@@ -56,9 +61,9 @@ pub(super) struct Written<'a> {
 
 impl Build {
     pub fn new(
-        Compiled { units, slot }: Compiled,
+        Compiled { units, slot, edition }: Compiled,
         files: Files,
-        rejections: Vec<Rejection>,
+        Edited { rejections, columns }: Edited,
         instances: &[Instance],
     ) -> Result<Build, Diagnostic> {
         let mut known: FxHashMap<_, _> = files.into_values().map(|file| (file.path.clone(), file)).collect();
@@ -81,6 +86,8 @@ impl Build {
             found_late,
             rejections,
             entries: Vec::new(),
+            edition,
+            columns,
             canonical: Memo::default(),
             _slot: slot,
         };
@@ -185,6 +192,10 @@ impl Library for Build {
 
     fn is_users(&self, path: &Path) -> bool {
         self.file(path).is_some()
+    }
+
+    fn column(&self, path: &Path, line: u32, column: u32) -> u32 {
+        self.columns.original(&self.canonical(path), line, column)
     }
 
     fn is_users_crate(&self, name: &str) -> bool {

@@ -13,6 +13,7 @@ use super::build::{Build, Compiled};
 use super::files::{self, Files, canonical};
 use super::messages::{CompileError, Dependencies, Failure, items, json_lines};
 use super::mirror::{self, Mirror};
+use super::points::Marks;
 use super::rewrite::{self, Copies};
 use super::slot::{Slot, write_error};
 use super::toolchain::{Toolchain, output, with_own_flags};
@@ -27,7 +28,7 @@ pub(super) struct Crate<'a> {
     manifest: PathBuf,
     workspace: Workspace,
     toolchain: Toolchain,
-    settings: &'a Settings<'a>,
+    settings: &'a Settings,
     /// The sources of every member's libraries and programs.
     files: Files,
     /// The examples that the user named by their files.
@@ -46,7 +47,7 @@ struct Job<'a> {
 }
 
 impl<'a> Crate<'a> {
-    pub fn read(manifest: &Path, settings: &'a Settings<'a>) -> Result<Crate<'a>, Diagnostic> {
+    pub fn read(manifest: &Path, settings: &'a Settings) -> Result<Crate<'a>, Diagnostic> {
         let toolchain = Toolchain::find(settings.environment.rustc.as_deref(), manifest.parent().unwrap_or(manifest))?;
         let workspace = Workspace::read(manifest, &toolchain)?;
         let mut files = Files::new();
@@ -73,7 +74,7 @@ impl<'a> Crate<'a> {
     }
 
     /// With `whole`, a workspace's root stands for all its members.
-    pub fn build(self, whole: bool, notes: &mut Vec<Diagnostic>) -> Result<Build, Diagnostic> {
+    pub fn build(self, whole: bool, marks: &Marks, notes: &mut Vec<Diagnostic>) -> Result<Build, Diagnostic> {
         let Settings { environment, flags, instances, cache } = self.settings;
         let (mut arguments, chosen) = self.selection(whole);
         let configuration = Configuration::read(&self.toolchain.folder);
@@ -93,12 +94,12 @@ impl<'a> Crate<'a> {
         let others = self.other_copies();
         let key = others.values().fold(key.and(format!("{arguments:?}")), |key, bytes| key.and(bytes));
         let job = Job { of: &self, mirror, target_folder, arguments, rustc_flags, chosen };
-        let (units, rejections) = rewrite::compile(&self.files, instances, (cache, key), |copies| {
+        let (units, edited) = rewrite::compile(&self.files, instances, marks, (cache, key), |copies| {
             job.mirror.update(&others.clone().into_iter().chain(copies.clone()).collect()).map_err(write_error)?;
             job.run()
         })?;
         slot.release();
-        Build::new(Compiled { units, slot: Some(slot) }, self.files, rejections, instances)
+        Build::new(Compiled { units, slot: Some(slot), edition: None }, self.files, edited, instances)
     }
 
     /// Cargo's arguments, and the members that they choose.

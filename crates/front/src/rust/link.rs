@@ -35,9 +35,7 @@ pub(super) fn link<T: Built>(
     harness: impl Harness<T>,
 ) -> Result<T, Refusal> {
     let Options { specs, given, earlier, earlier_calls, .. } = options;
-    let unlinked = |reason: String| Refusal::Skipped(format!("cannot be linked: {reason}"));
-    let (unit, number) = entry.code.clone().map_err(Refusal::Skipped)?;
-    let definition = &build.units[unit].index().map_err(unlinked)?.definitions[number];
+    let (unit, definition) = definition(build, entry)?;
     let mut linker = Linker::new(build);
     linker.is_for_proof = T::IS_PROOF;
     let linked = linker.function(unit, &definition.symbol).map_err(unlinked)?;
@@ -69,6 +67,23 @@ pub(super) fn link<T: Built>(
         file.path = build.canonical(&file.path);
     }
     Ok(built)
+}
+
+/// The places of the functions that an entry can reach, itself included.
+pub(super) fn reached(build: &Build, entry: &Entry) -> Result<Vec<ir::Position>, Refusal> {
+    let (unit, definition) = definition(build, entry)?;
+    let mut linker = Linker::new(build);
+    linker.function(unit, &definition.symbol).map_err(unlinked)?;
+    Ok(linker.program.functions.values().filter_map(|function| linker.program.sources.position(function.at)).collect())
+}
+
+fn definition<'a>(build: &'a Build, entry: &Entry) -> Result<(usize, &'a Definition), Refusal> {
+    let (unit, number) = entry.code.clone().map_err(Refusal::Skipped)?;
+    Ok((unit, &build.units[unit].index().map_err(unlinked)?.definitions[number]))
+}
+
+fn unlinked(reason: String) -> Refusal {
+    Refusal::Skipped(format!("cannot be linked: {reason}"))
 }
 
 fn contract_sources(file: &Text, function: usize) -> impl Iterator<Item = Source> {

@@ -3,6 +3,7 @@
 mod annotation;
 mod build;
 mod cargo;
+mod columns;
 mod files;
 mod flags;
 mod foreign;
@@ -13,6 +14,7 @@ mod messages;
 mod mirror;
 mod names;
 mod outline;
+mod points;
 mod resolve;
 mod rewrite;
 mod single;
@@ -35,13 +37,15 @@ use crate::{Built, Environment, FunctionEntry, Harness, Options, Origin, Request
 use build::Build;
 use flags::{Flags, Kinds};
 use instances::Instance;
+use points::Marks;
 
 const MANIFEST: &str = "Cargo.toml";
 
 /// The Rust files and crates of a project.
 #[derive(Default)]
 pub(crate) struct Sources {
-    builds: Vec<Build>,
+    builds: Vec<(Build, Root)>,
+    settings: Option<Settings>,
     pub functions: Vec<FunctionEntry>,
     pub notes: Vec<Diagnostic>,
 }
@@ -53,11 +57,17 @@ pub(crate) struct EntryId {
 }
 
 /// What every build of a run shares.
-struct Settings<'a> {
-    environment: &'a Environment,
+struct Settings {
+    environment: Environment,
     cache: Cache,
     flags: Flags,
     instances: Vec<Instance>,
+}
+
+/// What a build was made of.
+enum Root {
+    File(PathBuf),
+    Package(PathBuf, Wanted),
 }
 
 /// What is asked of the package that has some manifest.
@@ -81,7 +91,7 @@ impl Sources {
         let (packages, mut loose) = sort_paths(&paths)?;
         let kinds = Kinds { c: !others.is_empty(), files: !loose.is_empty(), crates: !packages.is_empty() };
         let settings = Settings {
-            environment,
+            environment: environment.clone(),
             cache: Cache::new(environment.cache.as_deref()),
             flags: Flags::sort(&request.compiler_flags, kinds),
             instances: request.instances.iter().filter_map(|pattern| Instance::parse(pattern)).collect(),
@@ -95,36 +105,54 @@ impl Sources {
             count += outside.len();
             loose.extend(outside);
             if whole || !inside.is_empty() {
-                let build = package.build(whole, &mut sources.notes)?;
+                let build = package.build(whole, &Marks::default(), &mut sources.notes)?;
                 sources
                     .notes
                     .extend(inside.iter().filter(|file| build.file(file).is_none()).map(|file| not_built(file)));
-                sources.add(build, |file| whole || inside.contains(file));
+                sources.add(build, Root::Package(manifest, Wanted { whole, files: inside }));
             }
         }
         for root in roots(&loose) {
             progress(sources.builds.len(), count);
-            sources.add(single::build(root, &settings)?, |_| true);
+            sources.add(single::build(root, &settings, &Marks::default(), None)?, Root::File(root.clone()));
         }
         progress(count, count);
         sources.functions.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
         sources.functions.dedup_by(|a, b| (&a.file, a.line, &a.name) == (&b.file, b.line, &b.name));
-        let rest = kinds.c.then(|| Request { paths: others, compiler_flags: settings.flags.c, ..request.clone() });
+        let rest =
+            kinds.c.then(|| Request { paths: others, compiler_flags: settings.flags.c.clone(), ..request.clone() });
+        sources.settings = Some(settings);
         Ok((sources, rest))
     }
 
-    fn add(&mut self, build: Build, is_wanted: impl Fn(&Path) -> bool) {
+    fn add(&mut self, build: Build, root: Root) {
+        let is_wanted = |file: &Path| match &root {
+            Root::File(_) => true,
+            Root::Package(_, wanted) => wanted.whole || wanted.files.contains(file),
+        };
         for (entry, found) in build.entries.iter().enumerate().filter(|(_, found)| is_wanted(&found.file)) {
             let origin = Origin::Rust(EntryId { build: self.builds.len(), entry });
             let (name, file) = (found.name.clone(), found.file.clone());
             self.functions.push(FunctionEntry { name, file, line: found.line, origin });
         }
         self.notes.extend(build.stray_annotations(is_wanted));
-        self.builds.push(build);
+        self.builds.push((build, root));
+    }
+
+    fn build_again(&self, build: usize, marks: &Marks) -> Result<Build, Diagnostic> {
+        let settings = self.settings.as_ref().expect("every build has had settings");
+        match &self.builds[build] {
+            (plain, Root::File(root)) => single::build(root, settings, marks, plain.edition),
+            (_, Root::Package(manifest, Wanted { whole, files })) => {
+                let mut package = cargo::Crate::read(manifest, settings)?;
+                files.iter().for_each(|file| _ = package.take_in(file));
+                package.build(*whole, marks, &mut Vec::new())
+            }
+        }
     }
 
     pub fn link<T: Built>(&self, id: EntryId, options: Options, harness: impl Harness<T>) -> Result<T, Refusal> {
-        let build = &self.builds[id.build];
+        let build = &self.builds[id.build].0;
         link::link(build, &build.entries[id.entry], options, harness)
     }
 }

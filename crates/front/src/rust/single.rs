@@ -11,6 +11,7 @@ use super::build::{Build, Compiled};
 use super::files::{self, Files};
 use super::messages::{CompileError, Dependencies, Failure, json_lines};
 use super::mirror::Mirror;
+use super::points::Marks;
 use super::rewrite::{self, Copies};
 use super::slot::{Slot, write_error};
 use super::toolchain::{Toolchain, output, with_own_flags};
@@ -18,7 +19,7 @@ use super::unit::{Role, Unit};
 use super::{Settings, flags};
 use crate::cache::Digest;
 
-const EDITIONS: [&str; 4] = ["2024", "2021", "2018", "2015"];
+const EDITIONS: [u16; 4] = [2024, 2021, 2018, 2015];
 
 /// What a compilation read. Its entry in the cache is this on one line, and then the LLVM text.
 #[derive(Serialize, Deserialize)]
@@ -26,16 +27,29 @@ struct Record {
     dependencies: Vec<PathBuf>,
     variables: Vec<String>,
     digest: Digest,
+    /// Absent if the flags choose it.
+    #[serde(deserialize_with = "Option::deserialize")]
+    edition: Option<u16>,
 }
+
+/// What rustc read, and its LLVM text.
+type Made = (Dependencies, Vec<u8>);
 
 struct Job<'a> {
     root: &'a Path,
     name: String,
     toolchain: Toolchain,
-    settings: &'a Settings<'a>,
+    settings: &'a Settings,
+    /// The one that an earlier build found.
+    edition: Option<u16>,
 }
 
-pub(super) fn build(root: &Path, settings: &Settings) -> Result<Build, Diagnostic> {
+pub(super) fn build(
+    root: &Path,
+    settings: &Settings,
+    marks: &Marks,
+    edition: Option<u16>,
+) -> Result<Build, Diagnostic> {
     let mut files = Files::new();
     files::add_crate(&mut files, root);
     if files.is_empty() {
@@ -44,10 +58,10 @@ pub(super) fn build(root: &Path, settings: &Settings) -> Result<Build, Diagnosti
     }
     let toolchain = Toolchain::find(settings.environment.rustc.as_deref(), root.parent().unwrap_or(root))?;
     let key = toolchain.identity.and(format!("{:?}", settings.flags.rustc)).and_path(root);
-    let job = Job { root, name: crate_name(root), toolchain, settings };
-    let (compiled, rejections) =
-        rewrite::compile(&files, &settings.instances, (&settings.cache, key), |copies| job.cached(key, copies))?;
-    Build::new(compiled, files, rejections, &settings.instances)
+    let job = Job { root, name: crate_name(root), toolchain, settings, edition };
+    let (compiled, edited) =
+        rewrite::compile(&files, &settings.instances, marks, (&settings.cache, key), |copies| job.cached(key, copies))?;
+    Build::new(compiled, files, edited, &settings.instances)
 }
 
 impl Job<'_> {
@@ -56,15 +70,15 @@ impl Job<'_> {
         let known = self.settings.cache.get(key).and_then(|mut entry| {
             let text = entry.split_off(memchr::memchr(b'\n', &entry)? + 1);
             let record: Record = serde_json::from_slice(&entry).ok()?;
-            (record.digest == self.digest(&record.dependencies, &record.variables))
-                .then_some((record.dependencies, text))
+            (record.digest == self.digest(&record.dependencies, &record.variables)).then_some((record, text))
         });
-        let (sources, text) = match known {
+        let (record, text) = match known {
             Some(known) => known,
             None => {
                 let start = SystemTime::now();
-                let (Dependencies { files, variables }, text) = self.compile(copies)?;
-                let record = Record { digest: self.digest(&files, &variables), dependencies: files, variables };
+                let (edition, (Dependencies { files, variables }, text)) = self.compile(copies)?;
+                let record =
+                    Record { digest: self.digest(&files, &variables), dependencies: files, variables, edition };
                 let changed_meanwhile = |path: &PathBuf| {
                     let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
                     modified.is_ok_and(|time| (start..=SystemTime::now()).contains(&time))
@@ -74,11 +88,11 @@ impl Job<'_> {
                 {
                     self.settings.cache.put(key, &[&line[..], b"\n", &text].concat());
                 }
-                (record.dependencies, text)
+                (record, text)
             }
         };
-        let unit = Unit::in_memory(&self.name, Role::Chosen, sources, text);
-        Ok(Compiled { units: vec![unit], slot: None })
+        let unit = Unit::in_memory(&self.name, Role::Chosen, record.dependencies, text);
+        Ok(Compiled { units: vec![unit], slot: None, edition: record.edition })
     }
 
     /// Stands for what these files and variables hold now, and the libraries that the flags name.
@@ -92,25 +106,27 @@ impl Job<'_> {
     }
 
     /// In the newest edition that accepts the file. If none does, the errors are those of the one that has fewest.
-    fn compile(&self, copies: &Copies) -> Result<(Dependencies, Vec<u8>), Failure> {
+    fn compile(&self, copies: &Copies) -> Result<(Option<u16>, Made), Failure> {
         let slot = Slot::temporary()?;
         let mirror = Mirror::new(&slot.folder);
         mirror.update(copies).map_err(write_error)?;
         let is_chosen = !flags::values(&self.settings.flags.rustc, &["--edition"]).is_empty();
         let mut fewest: Option<Vec<CompileError>> = None;
-        for edition in if is_chosen { vec![None] } else { EDITIONS.map(Some).to_vec() } {
+        for edition in
+            if is_chosen || self.edition.is_some() { vec![self.edition] } else { EDITIONS.map(Some).to_vec() }
+        {
             match self.run(&slot.folder, &mirror, edition) {
                 Err(Failure::Source(errors)) => {
                     let weight = |errors: &[CompileError]| (errors[0].spans.is_empty(), errors.len());
                     fewest = fewest.filter(|fewest| weight(fewest) <= weight(&errors)).or(Some(errors));
                 }
-                other => return other,
+                other => return Ok((edition, other?)),
             }
         }
         Err(Failure::new("rustc", fewest.unwrap_or_default(), "", &self.toolchain.folder))
     }
 
-    fn run(&self, folder: &Path, mirror: &Mirror, edition: Option<&str>) -> Result<(Dependencies, Vec<u8>), Failure> {
+    fn run(&self, folder: &Path, mirror: &Mirror, edition: Option<u16>) -> Result<Made, Failure> {
         let mut command = self.toolchain.rustc();
         command.args(with_own_flags(&from_current_folder(&self.settings.flags.rustc))).arg(mirror.remap_flag());
         command.args(["--crate-type=lib", "--emit=dep-info", "--error-format=json", "--crate-name", &self.name]);

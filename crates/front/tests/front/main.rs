@@ -13,5 +13,6 @@ mod prelude;
 mod rust_contracts;
 mod rust_crates;
 mod rust_files;
+mod rust_points;
 mod rust_tree;
 mod tree;

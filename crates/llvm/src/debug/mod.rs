@@ -75,10 +75,13 @@ impl DebugInfo<'_> {
         let node = self.module.node(id).filter(|_| depth < MAX_DEPTH)?;
         let file = self.file(if node.kind == "DILocation" { node.reference("scope")? } else { id })?;
         let inlined_at = node.reference("inlinedAt").and_then(|call| self.inlined_location(call, depth + 1));
+        let (line, column) = (node.number("line").unwrap_or(0), node.number("column").unwrap_or(0));
+        let SourceFile { path, is_users, .. } = &self.program.sources.files[file];
+        let column = if *is_users { self.library.column(path, line, column) } else { column };
         let at = self.program.sources.intern(Location {
             file,
-            line: node.number("line").unwrap_or(0),
-            column: node.number("column").unwrap_or(0),
+            line,
+            column,
             inlined_at: inlined_at.unwrap_or(Loc::UNKNOWN),
         });
         self.known.locations.insert(id, at);

@@ -1,10 +1,10 @@
 //! Turns the calls that were written into the source into calls of markers.
 
-use ir::{BinaryOp, Builder, Function, Inst, Op, Program, SecondaryMap, Type, Value};
+use ir::{BinaryOp, Builder, Inst, Op, Program, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::copy::CALL_PREFIX;
-use crate::points::{Expression, Markers};
+use crate::points::{Expression, Markers, constants};
 
 pub(super) fn to_markers(program: &mut Program, expressions: &FxHashMap<u64, Expression>, markers: &mut Markers) {
     for id in program.functions.keys() {
@@ -34,16 +34,6 @@ pub(super) fn to_markers(program: &mut Program, expressions: &FxHashMap<u64, Exp
         }
         program.functions[id] = builder.finish();
     }
-}
-
-fn constants(function: &Function) -> SecondaryMap<Value, Option<u128>> {
-    let mut constants = SecondaryMap::new();
-    for inst in function.insts() {
-        if let Op::Const(bits) = inst.op {
-            constants[inst.results[0]] = Some(bits);
-        }
-    }
-    constants
 }
 
 /// Some versions of clang pass an `__int128` in halves.

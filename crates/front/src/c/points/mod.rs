@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use harness::Refusal;
-use ir::{Diagnostic, Position};
+use ir::Diagnostic;
 use llvm::{Linker, Module};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -71,7 +71,7 @@ impl Sources {
             let module = Module::parse(marked.module.into_bytes()).map_err(|reason| crate::internal_error(&reason))?;
             modules.replace(number, Arc::new(module));
             expressions.extend(marked.expressions.into_iter().map(|expression| (self::id(&expression), expression)));
-            notes.extend(marked.dropped.map(dropped_note));
+            notes.extend(marked.dropped.as_ref().map(Expression::note_of_omission));
         }
 
         let mut markers = Markers::default();
@@ -235,11 +235,4 @@ impl Site {
 /// The number by which a call names its expression, in whichever unit it is.
 fn id(expression: &Expression) -> u64 {
     Digest::of(format!("{:?}", expression.span).as_bytes()).and_path(&expression.file).0 as u64
-}
-
-fn dropped_note(Expression { file, span, text, .. }: Expression) -> Diagnostic {
-    Diagnostic::new(format!(
-        "`{text}` and expressions like it are not perturbed, as they must stay as they are to compile"
-    ))
-    .at(Position { path: file, line: span.start.0, column: span.start.1, text: None })
 }
