@@ -37,6 +37,8 @@ pub enum Resource {
     Objects,
     Addresses,
     HostStack,
+    /// The heap of flat memory.
+    Row,
 }
 
 /// Accesses this close to address 0 are taken for fields or elements of a null pointer.
@@ -103,6 +105,7 @@ impl Resource {
             Resource::Objects => "needs more than two million objects at once",
             Resource::Addresses => "needs more addresses than the target's pointers have",
             Resource::HostStack => "nests calls more deeply than seamline's own stack allows",
+            Resource::Row => "allocates more in all than a run that can be resumed may",
         }
     }
 }

@@ -6,11 +6,14 @@ mod calls;
 mod code;
 mod context;
 mod control;
+mod coroutine;
 mod facts;
 mod host_stack;
 mod lower;
 mod numeric;
+mod pauses;
 mod repeats;
+mod rewindable;
 
 use std::sync::Arc;
 
@@ -21,6 +24,7 @@ pub(crate) use self::code::Effort;
 use self::context::Context;
 pub use self::host_stack::STACK_BYTES;
 pub use self::repeats::RepeatFinder;
+pub use self::rewindable::{Pause, Rewindable};
 use crate::cause::{Cause, Resource};
 use crate::machine::Machine;
 use crate::{Event, Executor, Limits, Outcome, Probing, Stop};
@@ -38,6 +42,7 @@ pub(crate) enum Mode {
     Path,
     Trace,
     Repeats,
+    Rewind,
 }
 
 impl Jit {
@@ -54,11 +59,7 @@ impl Jit {
         mode: Mode,
         effort: Effort,
     ) -> Result<Jit, String> {
-        // Compiled code is only as safe as the program is well formed.
-        ir::verify(&program)?;
-        if program.functions[entry].signature != ir::Signature::default() {
-            return Err("the entry must take and return nothing".into());
-        }
+        check(&program, entry)?;
         let mut context = Box::new(Context::new(Machine::new(program, entry, word_count)));
         let code =
             if context.machine.obstacle.is_some() { None } else { Some(Code::compile(&mut context, mode, effort)?) };
@@ -79,6 +80,15 @@ impl Jit {
         machine.halt(machine.obstacle.unwrap_or(Cause::Exhausted(Resource::HostStack)));
         machine.outcome()
     }
+}
+
+/// Compiled code is only as safe as the program is well formed.
+fn check(program: &Program, entry: Func) -> Result<(), String> {
+    ir::verify(program)?;
+    if program.functions[entry].signature != ir::Signature::default() {
+        return Err("the entry must take and return nothing".into());
+    }
+    Ok(())
 }
 
 impl Executor for Jit {

@@ -15,5 +15,6 @@ mod trace;
 
 pub use executor::*;
 pub use interpreter::{Interpreter, Step};
-pub use jit::{Jit, RepeatFinder, STACK_BYTES};
+pub use jit::{Jit, Pause, RepeatFinder, Rewindable, STACK_BYTES};
 pub use math::evaluate_math;
+pub use memory::CHUNK_BYTES;

@@ -1,5 +1,6 @@
 //! Objects, and the checked accesses to them. Compiled code reads the same tables, and comes here when in doubt.
 
+mod flat;
 mod globals;
 mod heap;
 mod narrow;
@@ -9,8 +10,11 @@ use std::ops::Range;
 
 use ir::{Address, Global, Program, Type};
 
+pub use self::flat::CHUNK_BYTES;
+use self::flat::Flat;
 use self::globals::Globals;
 use self::heap::Heap;
+pub use self::heap::HeapShape;
 use self::narrow::NarrowAddresses;
 pub use self::table::{Entry, Origin, Tables, View};
 use crate::cause::{Access, Cause, Resource};
@@ -29,6 +33,8 @@ pub struct Memory {
     heap: Heap,
     /// Present if the target's pointers have fewer than 64 bits.
     narrow: Option<NarrowAddresses>,
+    /// Present if `stack` holds all other bytes too.
+    flat: Option<Box<Flat>>,
 }
 
 /// Bytes that passed their check.
@@ -80,6 +86,7 @@ impl Memory {
             globals: Globals::default(),
             heap: Heap::new(ir::Target::default()),
             narrow: None,
+            flat: None,
         }
     }
 
@@ -153,7 +160,8 @@ impl Memory {
         if !may_overlap && to != from && to.abs_diff(from) < size {
             return Err(Cause::Overlap);
         }
-        if source.region == target.region && (source.region != Region::Heap || source.index == target.index) {
+        let is_one_block = source.region != Region::Heap || source.index == target.index;
+        if self.flat.is_some() || source.region == target.region && is_one_block {
             self.storage(&source).copy_within(source.range, target.range.start);
         } else {
             // Moving a vector out and back leaves its bytes where they are.
@@ -189,6 +197,21 @@ impl Memory {
         Ok(new)
     }
 
+    pub fn heap_shape(&self) -> HeapShape {
+        self.heap.shape(&self.tables)
+    }
+
+    /// For flat memory, and a shape that it has had.
+    pub fn set_heap_shape(&mut self, shape: &HeapShape) {
+        self.heap.set_shape(&mut self.tables, shape);
+    }
+
+    /// Whether a block was allocated or freed since the last time.
+    #[inline]
+    pub fn take_heap_change(&mut self) -> bool {
+        std::mem::take(&mut self.heap.has_changed)
+    }
+
     /// Makes a zeroed object at `start` in the stack, which the caller has checked to have room.
     pub fn push_local(&mut self, start: u64, size: u64, origin: Origin) -> Result<u64, Cause> {
         self.zero_stack(start, size);
@@ -199,7 +222,11 @@ impl Memory {
     }
 
     pub fn zero_stack(&mut self, start: u64, size: u64) {
-        self.stack[start as usize..][..size as usize].fill(0);
+        let range = start as usize..(start + size) as usize;
+        if let Some(flat) = self.flat.as_mut().filter(|_| size > 0) {
+            flat.note(range.clone(), Access::Write);
+        }
+        self.stack[range].fill(0);
     }
 
     pub fn local_count(&self) -> usize {
@@ -264,11 +291,15 @@ impl Memory {
         let mut place = Place { region, index, range: 0..0 };
         let start = entry.address - address_of(self.storage(&place)) + offset as usize;
         place.range = start..start + size as usize;
+        if let Some(flat) = &mut self.flat {
+            flat.note(place.range.clone(), access);
+        }
         Ok(place)
     }
 
     fn storage(&mut self, place: &Place) -> &mut Vec<u8> {
         match place.region {
+            _ if self.flat.is_some() => &mut self.stack,
             Region::Heap => &mut self.heap.blocks[place.index],
             Region::Stack => &mut self.stack,
             Region::Global | Region::Function => &mut self.globals.bytes,

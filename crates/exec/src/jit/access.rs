@@ -10,9 +10,9 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use ir::{Global, Inst, Op, Slot, Type, Value};
 
-use super::context;
 use super::lower::{Lowering, TRUSTED};
 use super::numeric::container;
+use super::{Mode, context};
 use crate::cause::{Access, Cause};
 use crate::memory::{Entry, View};
 use crate::pointer::{self, INDEX_SHIFT, INDICES, MAX_OBJECT_BYTES, REGION_SHIFT};
@@ -221,6 +221,14 @@ impl Lowering<'_, '_, '_> {
 
     /// Checks an access, and gives its host address.
     fn locate(&mut self, pointer: Value, size: u64, access: Access) -> clif::Value {
+        let address = self.check_access(pointer, size, access);
+        if self.unit.mode == Mode::Rewind {
+            self.tell_of_access(address, size, access);
+        }
+        address
+    }
+
+    fn check_access(&mut self, pointer: Value, size: u64, access: Access) -> clif::Value {
         let (derivation, pointer) = (self.derivation(pointer), self.value(pointer));
         let Some(object) = derivation.object else { return self.look_up(derivation, pointer, size, access) };
         let (offset, inside) = self.offset_within(object, derivation, pointer, size);
@@ -234,8 +242,10 @@ impl Lowering<'_, '_, '_> {
             Object::Slot(slot) => self.slot_address(slot),
             Object::Global(global) => {
                 let entry = self.unit.context.machine.memory.global_entry(global);
+                // No run has begun, so only a global of flat memory can be wholly writable.
+                let is_writable = entry.writable == entry.size;
                 let (start, entry) = (entry.address as u64, std::ptr::from_ref(entry).addr() as u64);
-                if access == Access::Write {
+                if access == Access::Write && !is_writable {
                     let entry = self.word(entry);
                     let writable = self.b.ins().uload32(TRUSTED, entry, offset_of!(Entry, writable) as i32);
                     let ready = self.ends_within(offset, size, writable);

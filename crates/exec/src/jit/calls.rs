@@ -119,7 +119,7 @@ impl Lowering<'_, '_, '_> {
             }
         }
 
-        if self.frame.slot_bytes > MAX_INLINE_ZEROING {
+        if self.frame.slot_bytes > MAX_INLINE_ZEROING || self.unit.mode == Mode::Rewind {
             let size = self.word(self.frame.slot_bytes);
             self.call_host(context::zero_stack, &[start, size]);
         } else {
@@ -165,6 +165,8 @@ impl Lowering<'_, '_, '_> {
         }
         if self.unit.mode == Mode::Repeats {
             self.end_watch();
+        } else if self.record.is_some() {
+            self.sound_alarm_on_return();
         }
         let mut results = vec![fuel];
         results.extend(values.iter().map(|&value| self.value(value)));
@@ -183,8 +185,16 @@ impl Lowering<'_, '_, '_> {
             results.iter().for_each(|&result| self.values[result] = Some(self.constant(self.type_of(result), 0)));
             return;
         };
-        let (callee, arguments) = (self.unit.module.declare_func_in_func(id, self.b.func), self.arguments(arguments));
-        let call = self.b.ins().call(callee, &arguments);
+        let (plain, arguments) = (self.unit.module.declare_func_in_func(id, self.b.func), self.arguments(arguments));
+        let call = if self.record.is_some() {
+            let watched = self.unit.module.declare_func_in_func(self.unit.watched[&callee], self.b.func);
+            let [if_quick, otherwise] = [plain, watched].map(|form| self.b.ins().func_addr(I64, form));
+            let (is_quick, signature) = (self.is_quick(), self.b.func.dfg.ext_funcs[plain].signature);
+            let code = self.b.ins().select(is_quick, if_quick, otherwise);
+            self.b.ins().call_indirect(signature, code, &arguments)
+        } else {
+            self.b.ins().call(plain, &arguments)
+        };
         self.take_results(call, results);
     }
 
@@ -194,7 +204,8 @@ impl Lowering<'_, '_, '_> {
         let imported = self.b.import_signature(call_signature(&signature));
         let number = self.word(self.unit.context.signatures.len() as u64);
         self.unit.context.signatures.push(signature);
-        let code = self.call_host(context::resolve_call, &[self.value(pointer), number]);
+        let is_watched = self.word(self.record.is_some().into());
+        let code = self.call_host(context::resolve_call, &[self.value(pointer), number, is_watched]);
         self.require(code, None);
         let arguments = self.arguments(arguments);
         let call = self.b.ins().call_indirect(imported, code, &arguments);

@@ -56,6 +56,10 @@ pub struct Unit<'a> {
     pub mode: Mode,
     pub module: &'a mut JITModule,
     pub functions: FxHashMap<Func, FuncId>,
+    /// The forms that can pause, under `Mode::Rewind`.
+    pub watched: FxHashMap<Func, FuncId>,
+    /// How many places have been given a number for the records of live values.
+    pub places: u64,
     /// Declared when first needed.
     detour: Option<FuncId>,
     pub fixed_cells: usize,
@@ -96,7 +100,7 @@ impl Code {
     fn build(context: &mut Context, mode: Mode, effort: Effort) -> Fallible<Code> {
         let (program, plan) = (&*Arc::clone(&context.machine.program), &*Arc::clone(&context.machine.plan));
         let mut owner = OwnedModule(None);
-        let module = owner.0.insert(new_module(program, plan, effort)?);
+        let module = owner.0.insert(new_module(program, plan, mode, effort)?);
         let callees = &plan.functions[usize::from(!plan.entry_is_called)..];
         let sets_phase = |&f: &Func| program.functions[f].insts().any(|inst| matches!(inst.op, Op::Phase(_)));
         let mut unit = Unit {
@@ -106,22 +110,32 @@ impl Code {
             mode,
             module,
             functions: FxHashMap::default(),
+            watched: FxHashMap::default(),
+            places: 0,
             detour: None,
             fixed_cells: 0,
             calls_keep_phase: !callees.iter().any(sets_phase),
         };
         let root = unit.module.declare_anonymous_function(&unit.host_signature(2, 0))?;
-        let mut jobs = vec![(plan.entry, Role::Root, root)];
+        let mut jobs = vec![(plan.entry, Role::Root, mode == Mode::Rewind, root)];
         for &function in callees {
-            let id = unit.module.declare_anonymous_function(&call_signature(&program.functions[function].signature))?;
+            let signature = call_signature(&program.functions[function].signature);
+            let id = unit.module.declare_anonymous_function(&signature)?;
             unit.functions.insert(function, id);
-            jobs.push((function, Role::Callee, id));
+            jobs.push((function, Role::Callee, false, id));
+            if mode == Mode::Rewind {
+                let id = unit.module.declare_anonymous_function(&signature)?;
+                unit.watched.insert(function, id);
+                jobs.push((function, Role::Callee, true, id));
+            }
         }
 
         let (mut compiler, mut scratch) = (unit.module.make_context(), FunctionBuilderContext::new());
         let mut frames = Vec::new();
-        for (function, role, id) in jobs {
-            frames.push(unit.define(id, &mut compiler, &mut scratch, |unit, b| lower::lower(unit, b, function, role))?);
+        for (function, role, is_watched, id) in jobs {
+            frames.push(unit.define(id, &mut compiler, &mut scratch, |unit, b| {
+                lower::lower(unit, b, function, role, is_watched)
+            })?);
         }
         if let Some(id) = unit.detour {
             unit.define(id, &mut compiler, &mut scratch, build_detour)?;
@@ -129,6 +143,9 @@ impl Code {
         unit.module.finalize_definitions()?;
         for (&function, &id) in &unit.functions {
             unit.context.code_addresses[function] = unit.module.get_finalized_function(id).expose_provenance();
+        }
+        for (&function, &id) in &unit.watched {
+            unit.context.watched_addresses.insert(function, unit.module.get_finalized_function(id).expose_provenance());
         }
 
         // Without recursion there is one check, before the run. Otherwise each function checks once it has its frame.
@@ -206,7 +223,7 @@ fn build_detour(unit: &mut Unit, b: &mut FunctionBuilder) {
     b.ins().return_(&[]);
 }
 
-fn new_module(program: &Program, plan: &Plan, effort: Effort) -> Fallible<JITModule> {
+fn new_module(program: &Program, plan: &Plan, mode: Mode, effort: Effort) -> Fallible<JITModule> {
     let mut builder = JITBuilder::with_isa(host_isa(effort)?, cranelift_module::default_libcall_names());
     // Cranelift calls these where the processor has no fused multiply-add.
     for (name, ty) in [("fma", Type::F64), ("fmaf", Type::F32)] {
@@ -218,6 +235,7 @@ fn new_module(program: &Program, plan: &Plan, effort: Effort) -> Fallible<JITMod
         function.values.len() + function.insts().count() + function.slots.len() + edges.sum::<usize>() + 8
     };
     let insts: usize = plan.functions.iter().map(|&function| weight(&program.functions[function])).sum();
+    let insts = if mode == Mode::Rewind { 4 * insts } else { insts };
     builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size((1 << 20) + insts * CODE_BYTES_PER_INST)?));
     Ok(JITModule::new(builder))
 }

@@ -6,7 +6,9 @@
 use std::mem::offset_of;
 
 use ir::{Func, Inst, Loc, Op, Phase, ProbeId, SecondaryMap, Signature, Type};
+use rustc_hash::FxHashMap;
 
+use super::pauses::Pauses;
 use super::repeats::Watch;
 use crate::cause::{Access, Cause};
 use crate::machine::Machine;
@@ -30,6 +32,10 @@ pub struct Context {
     /// Those of indirect calls.
     pub signatures: Vec<Signature>,
     pub code_addresses: SecondaryMap<Func, usize>,
+    /// Those of the functions' watched forms, if they have any.
+    pub watched_addresses: FxHashMap<Func, usize>,
+    pub markers: FxHashMap<Func, usize>,
+    pub pauses: Pauses,
 }
 
 /// A place where compiled code can leave a function early.
@@ -79,6 +85,9 @@ impl Context {
             operations: Vec::new(),
             signatures: Vec::new(),
             code_addresses: SecondaryMap::new(),
+            watched_addresses: FxHashMap::default(),
+            markers: FxHashMap::default(),
+            pauses: Pauses::default(),
         }
     }
 
@@ -176,10 +185,12 @@ pub extern "C" fn zero_stack(context: &mut Context, start: u64, size: u64, _: u6
     0
 }
 
-/// The code that a call through a pointer enters.
-pub extern "C" fn resolve_call(context: &mut Context, pointer: u64, signature: u64, _: u64) -> u64 {
+/// The code that a call through a pointer enters. `watched` says whether the caller is.
+pub extern "C" fn resolve_call(context: &mut Context, pointer: u64, signature: u64, watched: u64) -> u64 {
     let callee = context.machine.callee(pointer, |actual| *actual == context.signatures[signature as usize]);
-    context.or_zero(callee.map(|callee| context.code_addresses[callee] as u64))
+    let is_watched = watched != 0 && !context.pauses.is_quick;
+    let code = |callee| if is_watched { context.watched_addresses[&callee] } else { context.code_addresses[callee] };
+    context.or_zero(callee.map(|callee| code(callee) as u64))
 }
 
 pub extern "C" fn record_event(context: &mut Context, probe: u64, outcome: u64, first: u64, second: u64) {

@@ -86,6 +86,8 @@ impl Lowering<'_, '_, '_> {
             self.charge(1);
             if self.unit.mode == Mode::Repeats {
                 self.watch_turn(edge);
+            } else if self.record.is_some() {
+                self.checkpoint_turn(edge);
             }
         }
         let (target, arguments) = (self.block(edge.block), self.edge_arguments(edge));

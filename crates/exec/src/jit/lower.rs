@@ -54,14 +54,16 @@ pub struct Lowering<'a, 'unit, 'f> {
     pub constants: SecondaryMap<Value, Option<u128>>,
     pub derivations: SecondaryMap<Value, Option<Derivation>>,
     pub blocks: SecondaryMap<Block, Option<clif::Block>>,
-    /// Worked out only to find repeats.
+    /// Worked out only to find repeats, and for a watched function.
     pub live_in: SecondaryMap<Block, Vec<Value>>,
+    /// Where a watched function shows its live values. No other has one.
+    pub record: Option<clif::StackSlot>,
     /// Takes the number of a site, and ends the run. Made when first needed.
     unwinder: Option<clif::Block>,
     host_signatures: [Option<clif::SigRef>; 2],
 }
 
-pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role) {
+pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role, is_watched: bool) {
     let (program, plan, mode) = (unit.program, unit.plan, unit.mode);
     let (function, frame) = (&program.functions[func], plan.frame(func));
     let prologue = b.create_block();
@@ -88,10 +90,14 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role) {
         constants: SecondaryMap::new(),
         derivations: SecondaryMap::new(),
         blocks: SecondaryMap::new(),
-        live_in: if mode == Mode::Repeats { frame.cfg.live_in(function) } else { SecondaryMap::new() },
+        live_in: if mode == Mode::Repeats || is_watched { frame.cfg.live_in(function) } else { SecondaryMap::new() },
+        record: None,
         unwinder: None,
         host_signatures: [None; 2],
     };
+    if is_watched {
+        lowering.link_record();
+    }
     lowering.enter(&parameters);
     let needed = facts::needed_values(function, mode, program.target);
     for &block in frame.cfg.reverse_postorder() {
@@ -99,10 +105,11 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role) {
         lowering.phase = phases[block];
         let data = &function.blocks[block];
         let branch_probe = facts::branch_probe(data).filter(|_| mode == Mode::Path);
-        for inst in &data.insts[..data.insts.len() - usize::from(branch_probe.is_some())] {
+        for (position, inst) in data.insts[..data.insts.len() - usize::from(branch_probe.is_some())].iter().enumerate()
+        {
             if facts::has_effect(&inst.op, mode, program.target) || inst.results.iter().any(|&result| needed[result]) {
                 lowering.at = Some(inst.at);
-                lowering.inst(inst);
+                if is_watched { lowering.watched_inst(block, position) } else { lowering.inst(inst) }
             }
         }
         lowering.exit(block, branch_probe);
@@ -111,7 +118,7 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role) {
 }
 
 impl Lowering<'_, '_, '_> {
-    fn inst(&mut self, inst: &Inst) {
+    pub fn inst(&mut self, inst: &Inst) {
         match inst.op {
             Op::SlotAddress(_) | Op::GlobalAddress(_) | Op::FunctionAddress(_) | Op::Offset { .. } => {
                 self.address(inst)
@@ -122,6 +129,9 @@ impl Lowering<'_, '_, '_> {
             Op::Memory(..) => self.leave_to_host(inst),
             Op::Call { callee, .. } if self.unit.context.machine.program.functions[callee].host.is_some() => {
                 self.leave_to_host(inst)
+            }
+            Op::Call { callee, .. } if let Some(&number) = self.unit.context.markers.get(&callee) => {
+                self.marker(number, inst)
             }
             Op::Call { callee, ref arguments } => self.call(callee, arguments, &inst.results),
             Op::CallIndirect { callee, ref arguments } => self.call_indirect(callee, arguments, &inst.results),
@@ -181,8 +191,13 @@ impl Lowering<'_, '_, '_> {
     }
 
     fn output(&mut self, index: Value, value: Value) {
-        let words = &mut self.unit.context.machine.words;
-        let (start, count) = (words.as_mut_ptr().expose_provenance() as u64, words.len() as u64);
+        let machine = &mut self.unit.context.machine;
+        if self.unit.mode == Mode::Rewind {
+            let start = machine.memory.stack_address() + machine.memory.row().1.words.start;
+            let count = machine.words.len();
+            return self.output_to_row(start, count, index, value);
+        }
+        let (start, count) = (machine.words.as_mut_ptr().expose_provenance() as u64, machine.words.len() as u64);
         let address = match self.constants[index] {
             Some(index) if index < count.into() => self.word(start + 8 * index as u64),
             _ => {
@@ -306,32 +321,37 @@ impl Lowering<'_, '_, '_> {
         }
     }
 
-    fn host_arguments(&mut self, host: Host, arguments: &[clif::Value]) -> [clif::Value; 5] {
+    fn host_arguments(&mut self, host: usize, arguments: &[clif::Value]) -> [clif::Value; 5] {
         let mut all = [self.context; 5];
         all[1..=arguments.len()].copy_from_slice(arguments);
-        all[4] = self.word(host as usize as u64);
+        all[4] = self.word(host as u64);
         all
     }
 
     pub fn call_host(&mut self, host: Host, arguments: &[clif::Value]) -> clif::Value {
         let signature =
             *self.host_signatures[0].get_or_insert_with(|| self.b.import_signature(self.unit.host_signature(4, 1)));
-        let all = self.host_arguments(host, arguments);
+        let all = self.host_arguments(host as usize, arguments);
         let call = self.b.ins().call_indirect(signature, all[4], &all[..4]);
         self.b.inst_results(call)[0]
     }
 
     /// As `call_host`, for a cold block that rejoins the common path. Ends the run if the result is 0.
     pub fn detour(&mut self, host: Host, arguments: &[clif::Value]) -> clif::Value {
-        let id = self.unit.detour();
-        let (detour, all) =
-            (self.unit.module.declare_func_in_func(id, self.b.func), self.host_arguments(host, arguments));
-        self.b.ins().call(detour, &all);
+        self.call_detour(host as usize, arguments);
         let result = self.field(context::SCRATCH);
         self.require(result, None);
         let current = self.b.current_block().expect("a block is open");
         self.b.set_cold_block(current);
         result
+    }
+
+    /// `host` is the address of a C function with the parameters of a [`Host`].
+    pub fn call_detour(&mut self, host: usize, arguments: &[clif::Value]) {
+        let id = self.unit.detour();
+        let (detour, all) =
+            (self.unit.module.declare_func_in_func(id, self.b.func), self.host_arguments(host, arguments));
+        self.b.ins().call(detour, &all);
     }
 
     pub fn cold_block(&mut self) -> clif::Block {

@@ -152,7 +152,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     /// The bits of those values that anything observable depends on.
-    fn words_of(&mut self, values: &[Value]) -> Vec<clif::Value> {
+    pub(super) fn words_of(&mut self, values: &[Value]) -> Vec<clif::Value> {
         let mut words = Vec::new();
         for &value in values {
             match self.values[value] {

@@ -64,6 +64,16 @@ impl Globals {
         layout.initial = (!data.constant).then(|| bytes[..end].to_vec());
     }
 
+    /// Gives up the bytes, which are to lie at `address` from now on. Writes go into no journal then.
+    pub fn move_to(&mut self, tables: &mut Tables, address: usize) -> Vec<u8> {
+        for (index, layout) in self.layouts.iter().enumerate() {
+            let entry = tables.entry_mut(Region::Global, index);
+            entry.address = address + layout.start;
+            entry.writable = if layout.initial.is_some() { entry.size } else { 0 };
+        }
+        std::mem::take(&mut self.bytes)
+    }
+
     /// Returns false if the global is constant.
     pub fn note_write(&mut self, tables: &mut Tables, index: usize, range: Range<usize>) -> bool {
         let layout = &self.layouts[index];

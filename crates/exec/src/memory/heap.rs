@@ -1,5 +1,7 @@
 //! Heap blocks. No pointer is given out twice in a run, so a use after `free` is always caught.
 
+use std::ops::Range;
+
 use ir::Target;
 
 use super::{Entry, Origin, Tables, address_of};
@@ -25,12 +27,46 @@ pub struct Heap {
     vacant: Vec<u64>,
     used: u64,
     absurd_size: u64,
+    /// In flat memory, the zeroed host addresses that blocks are cut from, of which `cut` bytes are gone.
+    space: Option<Range<usize>>,
+    cut: usize,
+    pub has_changed: bool,
+}
+
+/// All that there is to the heap of flat memory, but for its bytes.
+#[derive(PartialEq, Eq, Hash)]
+pub struct HeapShape {
+    entries: Vec<Entry>,
+    vacant: Vec<u64>,
+    used: u64,
+    cut: usize,
+}
+
+impl HeapShape {
+    pub fn bytes(&self) -> usize {
+        size_of::<HeapShape>() + size_of_val(&self.entries[..]) + size_of_val(&self.vacant[..])
+    }
 }
 
 impl Heap {
     pub fn new(target: Target) -> Heap {
         let absurd_size = ADDRESS_SPACE.min(1 << (8 * target.pointer_bytes - 1));
-        Heap { blocks: Vec::new(), vacant: Vec::new(), used: 0, absurd_size }
+        Heap { blocks: Vec::new(), vacant: Vec::new(), used: 0, absurd_size, space: None, cut: 0, has_changed: false }
+    }
+
+    pub fn allocate_within(&mut self, space: Range<usize>) {
+        self.space = Some(space);
+    }
+
+    pub fn shape(&self, tables: &Tables) -> HeapShape {
+        let entries = tables.entries(Region::Heap).to_vec();
+        HeapShape { entries, vacant: self.vacant.clone(), used: self.used, cut: self.cut }
+    }
+
+    pub fn set_shape(&mut self, tables: &mut Tables, shape: &HeapShape) {
+        tables.replace(Region::Heap, &shape.entries);
+        self.vacant.clone_from(&shape.vacant);
+        (self.used, self.cut) = (shape.used, shape.cut);
     }
 
     pub fn allocate(&mut self, tables: &mut Tables, size: u64, origin: Origin) -> Result<u64, Cause> {
@@ -40,6 +76,10 @@ impl Heap {
         if size.saturating_add(self.used + BLOCK_OVERHEAD) > HEAP_BYTES {
             return Err(Cause::Exhausted(Resource::Heap));
         }
+        if self.space.as_ref().is_some_and(|space| self.cut + size as usize > space.len()) {
+            return Err(Cause::Exhausted(Resource::Row));
+        }
+        self.has_changed = true;
         let base = match self.vacant.pop() {
             Some(base) => base,
             None => {
@@ -52,13 +92,19 @@ impl Heap {
             self.blocks.push(Vec::new());
         }
         let block = &mut self.blocks[index];
-        if size as usize <= block.capacity() {
+        let address = if let Some(space) = &self.space {
+            let start = self.cut;
+            self.cut += (size as usize).next_multiple_of(8);
+            space.start + start
+        } else if size as usize <= block.capacity() {
             block.resize(size as usize, 0);
+            address_of(block)
         } else {
             // Fresh zeroed pages cost nothing until they are touched.
             *block = vec![0; size as usize];
-        }
-        *tables.entry_mut(Region::Heap, index) = Entry::new(base, address_of(block), size, origin);
+            address_of(block)
+        };
+        *tables.entry_mut(Region::Heap, index) = Entry::new(base, address, size, origin);
         self.used += size + BLOCK_OVERHEAD;
         Ok(base)
     }
@@ -66,7 +112,8 @@ impl Heap {
     /// `base` is the start of a live block.
     pub fn free(&mut self, tables: &mut Tables, base: u64) {
         let (index, generation) = (pointer::index(base), pointer::generation(base) + 1);
-        self.used -= self.blocks[index].len() as u64 + BLOCK_OVERHEAD;
+        self.used -= u64::from(tables.entries(Region::Heap)[index].size) + BLOCK_OVERHEAD;
+        self.has_changed = true;
         self.discard(index);
         *tables.entry_mut(Region::Heap, index) = Entry::default();
         if generation < GENERATIONS {
@@ -79,7 +126,7 @@ impl Heap {
         (0..tables.len(Region::Heap).min(KEPT_BLOCKS)).for_each(|index| self.discard(index));
         tables.truncate(Region::Heap, 0);
         self.vacant.clear();
-        self.used = 0;
+        (self.used, self.cut) = (0, 0);
     }
 
     fn discard(&mut self, index: usize) {

@@ -24,7 +24,7 @@ pub struct View {
     pub capacity: usize,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Entry {
     /// The pointer to the object's start, or 0 if there is no object.
@@ -85,6 +85,13 @@ impl Tables {
             (view.address, view.capacity) = (address_of(storage), storage.len());
         }
         Ok(())
+    }
+
+    /// The region has had as many entries before.
+    #[inline]
+    pub fn replace(&mut self, region: Region, entries: &[Entry]) {
+        self.storage[region as usize][..entries.len()].copy_from_slice(entries);
+        self.views[region as usize].len = entries.len();
     }
 
     #[inline]
