@@ -20,8 +20,21 @@ pub enum Change {
 }
 
 impl Change {
-    /// Appends the code that computes the changed value. It has no branch, and takes no step.
-    pub(crate) fn build(self, b: &mut Builder, value: Value) -> Value {
+    pub(crate) fn apply(self, ty: Type, bits: u128) -> u128 {
+        match self {
+            Change::Add(amount) if ty.is_int() => bits.wrapping_add_signed(amount.into()) & ty.mask(),
+            Change::Zero => 0,
+            Change::Negate if ty.is_int() => (bits == 0).into(),
+            Change::FlipBit(bit) => bits ^ 1 << (bit % ty.bits()),
+            Change::Ulp if ty.is_float() => bits + u128::from(ty.float(bits).is_finite()),
+            // The product of two `F32` is exact in an `F64`, so it is rounded only once.
+            Change::Scale(factor) if ty.is_float() => ty.float_bits(ty.float(bits) * ty.float(ty.float_bits(factor))),
+            Change::Add(_) | Change::Negate | Change::Ulp | Change::Scale(_) => bits,
+        }
+    }
+
+    /// Appends code that does as `apply`. It has no branch, and takes no step.
+    pub fn build(self, b: &mut Builder, value: Value) -> Value {
         let ty = b.type_of(value);
         let integer = Type::Int(ty.bits() as u8);
         match self {

@@ -1,6 +1,6 @@
 //! The unperturbed run of one input, by which the others are judged.
 
-use exec::Outcome;
+use exec::{Outcome, Rewindable};
 use ir::{Phase, Type};
 use subject::{Length, Shape};
 
@@ -42,7 +42,7 @@ impl Reference {
     }
 
     /// Judges a run by its outcome, the phase that it ended in, and its words.
-    pub(crate) fn judge(&self, outcome: Outcome, phase: Phase, word: impl Fn(usize) -> u64) -> Ending {
+    pub fn judge(&self, outcome: Outcome, phase: Phase, word: impl Fn(usize) -> u64) -> Ending {
         let is_same = |&(index, float): &(usize, Option<Type>)| {
             let pair = [word(index), self.words[index]];
             pair[0] == pair[1] || float.is_some_and(|ty| pair.iter().all(|&bits| ty.float(bits.into()).is_nan()))
@@ -53,6 +53,11 @@ impl Reference {
             _ if outcome != Outcome::Returned && phase == Phase::Subject => Ending::Crashed,
             _ => Ending::Wrong,
         }
+    }
+
+    pub(crate) fn judge_machine(&self, outcome: Outcome, machine: &Rewindable) -> Ending {
+        let words = machine.row().as_flattened()[machine.words()].as_chunks().0;
+        self.judge(outcome, machine.phase(), |index| u64::from_le_bytes(words[index]))
     }
 
     /// Lists the words of an output that this run used, those that say which are in use among them.
