@@ -58,6 +58,13 @@ impl Inputs {
         self.file(rerunner, cells, number, run);
     }
 
+    /// Drops all but the input with this number. False if there is none.
+    pub fn keep_only(&mut self, number: usize) -> bool {
+        let Some(index) = self.numbers.iter().position(|&other| other == number) else { return false };
+        (self.references, self.numbers) = (vec![self.references.swap_remove(index)], vec![number]);
+        true
+    }
+
     /// Adds an input that seamline made, if it is admitted and new.
     fn offer(&mut self, subject: &Subject, rerunner: &mut Rerunner, cells: &[u64]) -> Fate {
         let run = rerunner.reference(cells, search::STEP_LIMIT);

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
-use resume::{Ending, Experiment, Reference, Rerunner, Run};
+use resume::{Batch, Ending, Experiment, Reference, Rerunner, Resumer, Run};
 use search::Budget;
 
 use crate::schedule::{Part, Schedule, run_cost, run_count};
@@ -49,6 +49,8 @@ pub enum Mode {
 
 /// With less work than this, compiling the program once more takes longer than the runs.
 const LEAST_WORK_TO_COMPILE_FOR: f64 = 1e7;
+/// A shorter run is over before it could be resumed.
+const LEAST_COST_TO_RESUME: f64 = 500.0;
 
 impl Plan<'_> {
     /// Makes the runs on rayon's current pool.
@@ -62,7 +64,7 @@ impl Plan<'_> {
         let threads = if is_large { rayon::current_num_threads() } else { 1 };
         let (limits, point_count) = ((self.budget.runs, self.deadline()), tallies.len());
         let schedule = Mutex::new(Schedule::new(references, tallies, limits, self.budget.seed, threads));
-        let crew = Crew { plan: self, references, point_count, schedule };
+        let crew = Crew { plan: self, references, point_count, is_large, schedule };
         rayon::in_place_scope(|scope| {
             (1..threads).for_each(|_| scope.spawn(|_| crew.help()));
             crew.work(rerunner);
@@ -84,7 +86,7 @@ impl Plan<'_> {
         self.is_interrupted() || self.budget.time.is_some_and(|time| self.start.elapsed() >= time.mul_f64(share))
     }
 
-    fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_interrupted(&self) -> bool {
         self.budget.interrupt.load(Ordering::Relaxed)
     }
 
@@ -105,6 +107,7 @@ struct Crew<'a> {
     plan: &'a Plan<'a>,
     references: &'a [Reference],
     point_count: usize,
+    is_large: bool,
     schedule: Mutex<Schedule<'a>>,
 }
 
@@ -123,7 +126,7 @@ impl<'a> Crew<'a> {
     }
 
     fn work(&self, rerunner: &mut Rerunner) {
-        let seed = self.plan.budget.seed;
+        let (seed, mut resumer) = (self.plan.budget.seed, Resumer::new(self.plan.experiment));
         loop {
             let Some((round, parts)) = self.schedule().take() else { return };
             // A study with no run at all would say nothing.
@@ -133,7 +136,13 @@ impl<'a> Crew<'a> {
                 let mut visit = |Run { point, evaluation }, ending| {
                     tallies[point].add(Case { input: part.input, evaluation }, ending, seed);
                 };
-                rerun(rerunner, &self.references[part.input], part, &is_spent, &mut visit)
+                let reference = &self.references[part.input];
+                let batch = Batch { sample: part.sample.as_deref(), share: part.share, shares: part.shares };
+                if self.resumes(reference) {
+                    resumer.run(reference, batch, rerunner, &is_spent, &mut visit)
+                } else {
+                    rerun(rerunner, reference, batch, &is_spent, &mut visit)
+                }
             };
             let finished = parts.iter().take_while(is_finished).count();
             let mut schedule = self.schedule();
@@ -146,6 +155,14 @@ impl<'a> Crew<'a> {
         }
     }
 
+    fn resumes(&self, reference: &Reference) -> bool {
+        match self.plan.mode {
+            Mode::Auto => self.is_large && run_cost(reference) >= LEAST_COST_TO_RESUME,
+            Mode::Resume => true,
+            Mode::Rerun => false,
+        }
+    }
+
     fn schedule(&self) -> MutexGuard<'_, Schedule<'a>> {
         self.schedule.lock().expect("no thread panics while it plans")
     }
@@ -155,17 +172,17 @@ impl<'a> Crew<'a> {
 fn rerun(
     rerunner: &mut Rerunner,
     reference: &Reference,
-    part: &Part,
+    batch: Batch,
     is_spent: &dyn Fn() -> bool,
     visit: &mut dyn FnMut(Run, Ending),
 ) -> bool {
     let of_point = |(point, &count): (usize, &u64)| (0..count).map(move |evaluation| Run { point, evaluation });
-    let runs: &mut dyn Iterator<Item = Run> = match &part.sample {
+    let runs: &mut dyn Iterator<Item = Run> = match batch.sample {
         Some(sample) => &mut sample.iter().copied(),
         None => &mut reference.evaluations.iter().enumerate().flat_map(of_point),
     };
     let period = (WORK_BETWEEN_LOOKS / run_cost(reference)) as usize + 1;
-    for (count, run) in runs.skip(part.share).step_by(part.shares).enumerate() {
+    for (count, run) in runs.skip(batch.share).step_by(batch.shares).enumerate() {
         if count % period == 0 && is_spent() {
             return false;
         }

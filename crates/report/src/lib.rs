@@ -5,6 +5,7 @@ mod coverage;
 pub mod floats;
 mod learning;
 mod model;
+pub mod perturbation;
 mod proof;
 mod snippet;
 mod summary;
@@ -16,7 +17,7 @@ pub use learning::{Axis, Learn, LeastMargin, Polynomial, Sphere, TestedPoint};
 pub use model::*;
 pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};
 pub use snippet::decode;
-pub use text::{Text, figure};
+pub use text::{Text, figure, show};
 
 pub fn to_json(report: &Report) -> String {
     serde_json::to_string_pretty(report).expect("a report has only string keys") + "\n"

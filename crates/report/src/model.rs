@@ -44,6 +44,8 @@ pub struct Function {
     pub certify: Option<crate::Certify>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub learn: Option<crate::Learn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub perturb: Option<crate::perturbation::Perturb>,
 }
 
 /// What `run` saw.

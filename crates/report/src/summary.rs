@@ -36,7 +36,9 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
     }
     let proofs: Vec<&Prove> = report.functions.iter().filter_map(|function| function.prove.as_ref()).collect();
     let verdicts: Vec<_> = report.functions.iter().filter_map(|function| function.certify.as_ref()).collect();
+    let studies: Vec<_> = report.functions.iter().filter_map(|function| function.perturb.as_ref()).collect();
     let verdict = match () {
+        () if !studies.is_empty() => crate::perturbation::text::totals(&studies) + ",",
         () if !verdicts.is_empty() => crate::certification::totals(&verdicts) + ",",
         () if !proofs.is_empty() => crate::proof::totals(proofs) + ",",
         () if !covers.is_empty() => totals(covers.iter().copied()) + ",",
@@ -109,11 +111,15 @@ fn names(functions: &[&Function]) -> String {
 }
 
 pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped_digits(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn grouped_digits(count: u64) -> String {
     let mut digits = count.to_string();
     for at in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(at, ',');
     }
-    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+    digits
 }
 
 #[cfg(test)]

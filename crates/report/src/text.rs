@@ -44,6 +44,7 @@ impl Text {
         let learned = report.functions.iter().filter(|function| function.skipped.is_none());
         let learned: Vec<String> = learned.filter_map(|f| crate::learning::text(f, f.learn.as_ref()?)).collect();
         parts.extend((!learned.is_empty()).then(|| learned.join("\n")));
+        parts.extend(crate::perturbation::text::paragraphs(&report.functions, self.colour));
         let executions: Vec<String> =
             report.functions.iter().filter_map(|f| Some(execution(f, f.execution.as_ref()?))).collect();
         parts.push(if executions.is_empty() { summary(report, elapsed) } else { executions.join("\n") });
@@ -128,7 +129,7 @@ fn brief(note: &Note) -> String {
     printable(&format!("note: {place}{}{help}", note.message))
 }
 
-fn execution(function: &Function, execution: &Execution) -> String {
+pub fn execution(function: &Function, execution: &Execution) -> String {
     let ending = match &execution.result {
         _ if !execution.returned => "does not return".to_owned(),
         Value::Null => "returns".to_owned(),

@@ -36,7 +36,9 @@ impl Analysis<'_> {
             Task::Cover(options) => tests = self.cover(&mut session, options),
             Task::Check => self.check(&mut session),
             Task::Seams => self.seams(&mut session),
-            Task::Prove(_) | Task::Certify(_) | Task::Learn => unreachable!("these need more than a subject"),
+            Task::Prove(_) | Task::Certify(_) | Task::Learn | Task::Perturb(_) => {
+                unreachable!("these need more than a subject")
+            }
             Task::Run { input, neighbor, earlier } => {
                 self.run(&mut session, input, neighbor.as_ref(), earlier).map_err(Refusal::Invalid)?
             }

@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::black_box::BlackBoxOptions;
 use crate::certifying::CertifyOptions;
 use crate::covering::CoverOptions;
+use crate::perturbing::PerturbOptions;
 use crate::proving::ProveOptions;
 
 #[derive(Parser)]
@@ -81,6 +82,15 @@ pub enum Verb {
         #[command(flatten)]
         black_box: BlackBoxOptions,
     },
+    /// Find which values can be wrong without the result being wrong
+    Perturb {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        limits: Limits,
+        #[command(flatten)]
+        options: PerturbOptions,
+    },
     /// Run one input, with every check; replays any finding
     Run {
         #[command(flatten)]
@@ -123,7 +133,7 @@ pub struct Subjects {
     pub range: Vec<Range>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// How many functions to work on at once [default: all cores]
+    /// How many cores to use [default: all cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Flags for the compiler
@@ -221,7 +231,7 @@ fn json_list(text: &str) -> Result<Calls, String> {
     if calls.len() < MOST_CALLS { Ok(Calls(calls)) } else { Err(format!("give fewer than {MOST_CALLS} calls")) }
 }
 
-fn json_object(text: &str) -> Result<Value, String> {
+pub fn json_object(text: &str) -> Result<Value, String> {
     let hint = r#"write the parameters by name, such as '{"x": 0.5}'"#;
     match serde_json::from_str(text) {
         Ok(object @ Value::Object(_)) => Ok(object),

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::arguments::{Limits, MOST_CALLS, to_duration};
+use crate::perturbing::{self, Oracle};
 
 pub const FILE_NAME: &str = "seamline.toml";
 /// The version of the format. Adding a key does not change it.
@@ -42,6 +43,8 @@ pub struct Rule {
     pub pattern: Pattern,
     pub contract: Option<Source>,
     pub limits: Limits,
+    pub inputs: Option<perturbing::Source>,
+    pub oracle: Option<Oracle>,
 }
 
 #[derive(Deserialize)]
@@ -77,6 +80,8 @@ struct OutsideTable {
 #[serde(deny_unknown_fields)]
 struct FunctionTable {
     contract: Option<Spanned<String>>,
+    inputs: Option<Spanned<toml::Value>>,
+    oracle: Option<Oracle>,
     time: Option<Spanned<f64>>,
     runs: Option<NonZeroU64>,
     seed: Option<u64>,
@@ -146,6 +151,8 @@ impl Reader {
                 pattern: self.pattern(name),
                 contract,
                 limits: self.limits(table.time, table.runs, table.seed, table.calls)?,
+                inputs: table.inputs.map(|inputs| self.inputs(inputs, folder)).transpose()?,
+                oracle: table.oracle,
             })
         };
         let outside = file.outside.into_iter().map(|(name, table)| Ok((name, self.contract(table.contract)?)));
@@ -174,6 +181,18 @@ impl Reader {
             return Err(self.error(calls.span(), format!("give at most {MOST_CALLS} calls")));
         }
         Ok(Limits { time, runs, seed, calls: calls.map(|calls| calls.into_inner().get()) })
+    }
+
+    fn inputs(&self, inputs: Spanned<toml::Value>, folder: &Path) -> Result<perturbing::Source, Diagnostic> {
+        let text = match inputs.get_ref() {
+            toml::Value::String(text) => text.replace('\\', "/"),
+            toml::Value::Integer(count) => count.to_string(),
+            _ => String::new(),
+        };
+        match text.parse().map_err(|message: String| self.error(inputs.span(), message))? {
+            perturbing::Source::File(path) => Ok(perturbing::Source::File(folder.join(path))),
+            source => Ok(source),
+        }
     }
 
     fn contract(&self, contract: Spanned<String>) -> Result<Source, Diagnostic> {
@@ -214,7 +233,7 @@ impl Reader {
 const LITERAL_STRINGS: &str = "put text with backslashes in single quotes: '...' or '''...'''";
 
 /// UTF-8 or UTF-16 by the byte-order mark, and else UTF-8 or Latin-1.
-fn decode(bytes: &[u8]) -> String {
+pub fn decode(bytes: &[u8]) -> String {
     let wide = |rest: &[u8], read: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&rest.chunks_exact(2).map(|pair| read([pair[0], pair[1]])).collect::<Vec<u16>>())
     };

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cover::Marked;
 use front::{FunctionEntry, Options, Project, Refusal};
+use indicatif::ProgressBar;
 use ir::Diagnostic;
 use rayon::prelude::*;
 use report::{Function, Report};
@@ -17,6 +18,7 @@ use crate::certifying::{Certifying, Papers};
 use crate::covering::Tested;
 use crate::findings::{note, shown_path};
 use crate::learning;
+use crate::perturbing::Perturbing;
 use crate::progress::bar;
 use crate::proving;
 use crate::replay::Replay;
@@ -52,9 +54,14 @@ impl Job<'_> {
         let project =
             self.load().map_err(|error| if self.is_interrupted() { Diagnostic::new("interrupted") } else { error })?;
         let chosen = self.settings.select(project.functions())?;
-        if matches!(self.task, Task::Run { .. }) && chosen.len() > 1 {
+        let replaying = match &self.task {
+            Task::Run { .. } => Some("`run`"),
+            Task::Perturb(options) => options.point.as_ref().map(|_| "--point"),
+            _ => None,
+        };
+        if let Some(what) = replaying.filter(|_| chosen.len() > 1) {
             let example = pattern_for(chosen[0], project.functions());
-            let error = Diagnostic::new(format!("`run` takes one function, and here are {}", chosen.len()));
+            let error = Diagnostic::new(format!("{what} takes one function, and here are {}", chosen.len()));
             return Err(error.help(format!("choose one, as with `-f {example}`")));
         }
         match &self.task {
@@ -65,12 +72,16 @@ impl Job<'_> {
                     Diagnostic::new("`learn` models one call at a time").help("`check --calls` searches sequences")
                 );
             }
+            Task::Perturb(_) if self.limits.calls.is_some_and(|calls| calls > 1) => {
+                let help = "perturb a function that makes the calls";
+                return Err(Diagnostic::new("`perturb` studies one call at a time").help(help));
+            }
             _ => {}
         }
         let progress = bar("Testing", chosen.len());
         let analyse = |function: &&FunctionEntry| {
             progress.set_message(function.name.clone());
-            let outcome = self.analyse(&project, function, chosen.len() == 1);
+            let outcome = self.analyse(&project, function, &progress);
             progress.inc(1);
             outcome
         };
@@ -100,11 +111,11 @@ impl Job<'_> {
         &self,
         project: &Project,
         function: &FunctionEntry,
-        is_alone: bool,
+        progress: &ProgressBar,
     ) -> (Function, (Option<Diagnostic>, Kept)) {
         let (name, file) = (function.name.clone(), shown_path(&function.file));
         let mut entry = Function { name, file, line: function.line, ..Function::default() };
-        let (skipped, error, kept) = match without_panic(|| self.fill_in(&mut entry, project, function, is_alone)) {
+        let (skipped, error, kept) = match without_panic(|| self.fill_in(&mut entry, project, function, progress)) {
             Ok(Ok(kept)) => (None, None, Some(kept)),
             Err(reason) => (Some(reason), None, None),
             Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None, None),
@@ -118,7 +129,7 @@ impl Job<'_> {
         entry: &mut Function,
         project: &Project,
         function: &FunctionEntry,
-        is_alone: bool,
+        progress: &ProgressBar,
     ) -> Result<Kept, Refusal> {
         if self.is_interrupted() {
             return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
@@ -139,7 +150,7 @@ impl Job<'_> {
             black_box: None,
             pattern: pattern_for(function, project.functions()),
         };
-        let target = &Target { project, function, options };
+        let (target, is_alone) = (&Target { project, function, options }, progress.length() == Some(1));
         match task {
             Task::Prove(asked) => {
                 let is_listed = asked.listing || is_alone && self.settings.arguments.format == Format::Text;
@@ -150,6 +161,21 @@ impl Job<'_> {
                 Ok(Kept { papers, tested: None })
             }
             Task::Learn => learning::carry_out(target, &replay, budget, entry).map(|()| Kept::default()),
+            Task::Perturb(options) => {
+                let rules = || self.settings.rules(function);
+                let source = options.inputs.clone().or(rules().filter_map(|rule| rule.inputs.clone()).last());
+                let perturbing = Perturbing {
+                    target,
+                    options,
+                    source: source.unwrap_or_default(),
+                    oracle: options.oracle.or(rules().filter_map(|rule| rule.oracle).last()),
+                    limits: self.settings.limits(function, self.limits),
+                    replay: &replay,
+                    is_alone,
+                    progress: &|done, all| progress.set_message(format!("{}: {done} of {all} runs", function.name)),
+                };
+                perturbing.carry_out(budget, entry).map(|()| Kept::default())
+            }
             Task::Cover(asked) => {
                 let marked = Marked::new(project.subject_with(function, Options { unsimplified: true, ..options })?);
                 let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), target, replay, entry };

@@ -11,6 +11,7 @@ mod files;
 mod findings;
 mod job;
 mod learning;
+mod perturbing;
 mod progress;
 mod proving;
 mod replay;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         Verb::Prove { subjects, limits, options } => work(&subjects, limits, Task::Prove(options)),
         Verb::Certify { mut subjects, mut limits, options } => CertifyTask::new(options, &mut subjects, &mut limits)
             .and_then(|task| work(&subjects, limits, Task::Certify(Box::new(task)))),
+        Verb::Perturb { subjects, limits, options } => work(&subjects, limits, Task::Perturb(Box::new(options))),
         Verb::Run { subjects, input, neighbor, earlier, black_box } => {
             work_on(&black_box, &subjects, Limits::default(), Task::Run { input, neighbor, earlier: earlier.0 })
         }

@@ -14,8 +14,15 @@ pub struct Replay<'a> {
 
 impl Replay<'_> {
     pub fn command(&self, input: &Value, neighbor: Option<&Value>, earlier: &[Value]) -> String {
+        let earlier = (!earlier.is_empty()).then(|| ("--earlier", Value::from(earlier).to_string()));
+        let neighbor = neighbor.map(|neighbor| ("--neighbor", neighbor.to_string()));
+        self.command_of("run", earlier.into_iter().chain([("--input", input.to_string())]).chain(neighbor).collect())
+    }
+
+    /// A verb on the same function and contract, with these options of its own.
+    pub fn command_of(&self, verb: &str, options: Vec<(&str, String)>) -> String {
         let Subjects { paths, config, spec, range, compiler_flags, .. } = self.subjects;
-        let mut words = vec!["seamline".to_owned(), "run".to_owned()];
+        let mut words = vec!["seamline".to_owned(), verb.to_owned()];
         words.extend(paths.iter().map(|path| path.to_string_lossy().into_owned()));
         let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
         config.iter().for_each(|config| option("--config", config.to_string_lossy().into_owned()));
@@ -25,11 +32,7 @@ impl Replay<'_> {
         }
         range.iter().for_each(|range| option("--range", range.as_written.clone()));
         spec.iter().for_each(|spec| option("--spec", spec.clone()));
-        if !earlier.is_empty() {
-            option("--earlier", Value::from(earlier).to_string());
-        }
-        option("--input", input.to_string());
-        neighbor.into_iter().for_each(|neighbor| option("--neighbor", neighbor.to_string()));
+        options.into_iter().for_each(|(name, value)| option(name, value));
         if !compiler_flags.is_empty() {
             words.push("--".to_owned());
             words.extend(compiler_flags.iter().cloned());

@@ -85,7 +85,8 @@ impl Settings<'_> {
         given.or(self.rules(function).fold(self.config.limits, |limits, rule| rule.limits.or(limits)))
     }
 
-    fn rules(&self, function: &FunctionEntry) -> impl Iterator<Item = &config::Rule> {
+    /// The tables of the file that apply to a function. Later ones win.
+    pub fn rules(&self, function: &FunctionEntry) -> impl Iterator<Item = &config::Rule> {
         self.config.rules.iter().filter(|rule| Matcher::new(&rule.pattern.text).matches(function))
     }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::certifying::CertifyTask;
 use crate::covering::CoverOptions;
+use crate::perturbing::PerturbOptions;
 use crate::proving::ProveOptions;
 
 pub enum Task {
@@ -13,5 +14,6 @@ pub enum Task {
     Prove(ProveOptions),
     Certify(Box<CertifyTask>),
     Learn,
+    Perturb(Box<PerturbOptions>),
     Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
 }
