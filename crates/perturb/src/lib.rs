@@ -3,6 +3,7 @@
 mod counts;
 mod inputs;
 mod model;
+mod reasons;
 mod schedule;
 mod shuffle;
 mod study;
@@ -10,4 +11,5 @@ mod study;
 pub use counts::{Case, Counts, Tally};
 pub use inputs::{Inputs, LeftOut, TooMany};
 pub use model::Model;
+pub use reasons::{Reason, ReasonKind};
 pub use study::{Extent, Mode, Plan, Study};
