@@ -126,7 +126,8 @@ impl Compilation<'_> {
         if let Some(preamble) = self.preamble {
             let header = scratch.path().join("preamble.h");
             std::fs::write(&header, preamble).map_err(super::scratch_error)?;
-            arguments.extend(["-include".into(), header.into()]);
+            // Each term of a long sum nests in a call of its own.
+            arguments.extend(["-fbracket-depth=10000".into(), "-include".into(), header.into()]);
         }
         arguments.extend(self.job.flags_without(&self.refused_flags));
         arguments.extend(EMIT_IR.iter().chain(&flags::sanitizers(&self.job.flags)).map(OsString::from));

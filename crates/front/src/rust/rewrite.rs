@@ -82,7 +82,7 @@ pub(super) fn compile<T>(
     let key = files.iter().fold(key.and("rejections"), |key, (path, file)| key.and_path(path).and_digest(file.digest));
     let key = edits.iter().fold(key, |key, edit| key.and(edit.replaced.start.to_le_bytes()));
     let known = cache.get(key).and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let mut rejections: Vec<Rejection> = known.unwrap_or_default();
+    let mut rejections: Vec<Rejection> = known.unwrap_or_else(|| marks.rejections.clone());
     let (known_count, mut attempts) = (rejections.len(), 0);
     loop {
         edits.retain(|edit| !rejections.iter().any(|rejection| edit.is_rejected_by(rejection)));

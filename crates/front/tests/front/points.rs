@@ -7,7 +7,7 @@ use ir::{Block, Builder, Exit, Type};
 use seamline_front::{Options, Project};
 use subject::{Perturbable, PointValue, Wanted};
 
-use crate::tree::{Tree, execute, run, subject, trees};
+use crate::tree::{COMPILERS, Tree, execute, run, subject, trees};
 
 pub fn marked(project: &Project, name: &str, wanted: Wanted) -> Perturbable {
     let function = project.functions().iter().find(|function| function.name == name).expect(name);
@@ -206,6 +206,14 @@ fn text_that_is_compiled_twice_keeps_both_types() {
     let found = marked(&project, "f", Wanted::Integers);
     assert!(listing(&found).ends_with("\n1: x ; x\n"), "{}", listing(&found));
     assert_unchanged(&project, "f", &found);
+}
+
+#[test]
+fn a_long_sum_nests_deeper_than_clang_allows_by_default() {
+    let mut tree = Tree::new(&[("a.c", &format!("int f(short n) {{ return {}; }}", ["n"; 100].join(" + ")))]);
+    tree.environment.clang = COMPILERS.last().map(|oldest| oldest.path.clone());
+    let found = marked(&tree.load("a.c"), "f", Wanted::Integers);
+    assert_eq!((found.points.len(), &*execute(&found.subject, "\"n\": 3")), (199, "300"));
 }
 
 #[test]

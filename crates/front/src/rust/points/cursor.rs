@@ -1,4 +1,4 @@
-//! Moves the parser over tokens, and past what holds no values: patterns, types, paths and attributes.
+//! Moves the parser over tokens, and past what has no parts that are values: patterns, types, paths, literals and attributes.
 
 use super::super::lexer::Kind;
 use super::values::Parser;
@@ -21,7 +21,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether no blank comes before a token.
-    pub fn is_joined(&self, token: usize) -> bool {
+    fn is_joined(&self, token: usize) -> bool {
         self.tokens.all.get(token).is_some_and(|it| it.bytes.start == self.tokens.all[token - 1].bytes.end)
     }
 
@@ -88,6 +88,27 @@ impl<'a> Parser<'a> {
             }
             self.at += 2;
         }
+    }
+
+    /// Says whether it is a number. The lexer splits `1.5e-3` at its point and at its sign.
+    pub fn skip_literal(&mut self) -> bool {
+        let is_digits = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        self.at += 1;
+        if !is_digits(self.tokens.before(self.at)) {
+            return false;
+        }
+        if self.peek() == "."
+            && !self.is_next("..")
+            && !(self.is_joined(self.at + 1) && self.tokens.word(self.at + 1).is_some())
+        {
+            self.at += 1;
+            self.at += usize::from(is_digits(self.peek()));
+        }
+        let mantissa = self.tokens.before(self.at).strip_suffix(['e', 'E']);
+        if mantissa.is_some_and(|digits| !digits.contains(char::is_alphabetic)) && is_among(self.peek(), "+ -") {
+            self.at = self.end.min(self.at + 2);
+        }
+        true
     }
 
     /// The type of a cast.

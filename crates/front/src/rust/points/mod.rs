@@ -16,7 +16,7 @@ use subject::{Perturbable, Wanted};
 use super::build::Build;
 use super::files::Text;
 use super::lexer::Tokens;
-use super::rewrite::{Purpose, UNEXPLAINED};
+use super::rewrite::{Purpose, Rejection, UNEXPLAINED};
 use super::{EntryId, Sources, link};
 use crate::Options;
 use crate::points::{Expression, Markers};
@@ -30,6 +30,8 @@ pub(super) struct Marks {
     pub sites: Vec<Site>,
     /// Where the functions that are called get declared: a file and an offset in each body.
     pub bodies: Vec<(PathBuf, usize)>,
+    /// The other edits that rustc is known to reject.
+    pub rejections: Vec<Rejection>,
 }
 
 pub(super) struct Site {
@@ -76,7 +78,7 @@ impl Sources {
 impl Marks {
     /// `reached` are the places of functions and closures.
     fn new(build: &Build, reached: &[Position]) -> Marks {
-        let mut marks = Marks::default();
+        let mut marks = Marks { rejections: build.rejections.clone(), ..Marks::default() };
         for file in build.files.values() {
             let here = reached.iter().filter(|position| build.canonical(&position.path) == file.path);
             let functions: BTreeSet<usize> = here.flat_map(|position| functions_on(file, position.line)).collect();

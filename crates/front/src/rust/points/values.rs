@@ -246,7 +246,13 @@ impl<'a> Parser<'a> {
                 self.at += 1;
                 Form::Literal
             }
-            _ if self.tokens.kind(start) == Some(Kind::Literal) => self.literal(),
+            _ if self.tokens.kind(start) == Some(Kind::Literal) => {
+                if self.skip_literal() {
+                    Form::Literal
+                } else {
+                    Form::Other
+                }
+            }
             "b" | "c" if self.tokens.kind(start + 1) == Some(Kind::Literal) => {
                 self.at += 2;
                 if self.tokens.at(start + 1).starts_with('\'') { Form::Literal } else { Form::Other }
@@ -343,27 +349,6 @@ impl<'a> Parser<'a> {
         let body = self.standing_alone();
         self.value(body);
         self.eat(",");
-    }
-
-    /// The lexer splits `1.5e-3` at its point and at its sign.
-    fn literal(&mut self) -> Form {
-        let is_digits = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
-        self.at += 1;
-        if !is_digits(self.tokens.before(self.at)) {
-            return Form::Other;
-        }
-        if self.peek() == "."
-            && !self.is_next("..")
-            && !(self.is_joined(self.at + 1) && self.tokens.word(self.at + 1).is_some())
-        {
-            self.at += 1;
-            self.at += usize::from(is_digits(self.peek()));
-        }
-        let mantissa = self.tokens.before(self.at).strip_suffix(['e', 'E']);
-        if mantissa.is_some_and(|digits| !digits.contains(char::is_alphabetic)) && is_among(self.peek(), "+ -") {
-            self.at = self.end.min(self.at + 2);
-        }
-        Form::Literal
     }
 
     fn path(&mut self) -> Form {
