@@ -101,8 +101,8 @@ impl Inputs {
     }
 
     /// Whether memory has no room for more.
-    fn is_full(&self) -> bool {
-        let size = |it: &Reference| 2 * it.cells.len() + 4 * it.words.len() + it.evaluations.len();
+    pub fn is_full(&self) -> bool {
+        let size = |it: &Reference| 2 * it.cells.len() + 2 * it.words.len() + it.evaluations.len();
         let count = self.references.len();
         count > MOST_INPUTS || self.references.last().is_some_and(|last| count * size(last) > MOST_NUMBERS)
     }

@@ -102,6 +102,9 @@ pub enum Class {
 pub struct Reason {
     pub kind: String,
     pub evidence: String,
+    /// For `overfit`: the run on a fresh input that was not correct.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failing: Option<Case>,
 }
 
 /// One perturbed run.
@@ -131,6 +134,8 @@ pub enum Ending {
 pub struct Replayed {
     #[serde(flatten)]
     pub case: Case,
+    /// What the evaluation gives unperturbed, if that is known.
+    pub value: Value,
     pub unperturbed: Execution,
     pub perturbed: Execution,
 }

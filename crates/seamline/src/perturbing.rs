@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use front::{Options, Refusal};
 use ir::Diagnostic;
-use perturb::{Case, Extent, Plan, Study, Tally};
+use perturb::{Case, Extent, Plan, Reason, Study, Tally};
 use report::Function;
 use report::perturbation::{self as shown, Ending, Expression, Perturb};
 use resume::{Experiment, Rerunner};
@@ -21,8 +21,9 @@ use crate::arguments::Limits;
 use crate::findings::{note, shown_path};
 use crate::replay::Replay;
 use crate::target::Target;
-use cases::{Cases, find_point};
+use cases::{Cases, find_point, value_of};
 use given::Given;
+use inputs::is_cut_off;
 use options::{Mode, Spot};
 pub use options::{Oracle, PerturbOptions, Source};
 
@@ -39,12 +40,18 @@ pub struct Perturbing<'a> {
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
+const MOST_GIVEN_ANEW: usize = 512;
+
 impl Perturbing<'_> {
     pub fn carry_out(&self, mut budget: Budget, entry: &mut Function) -> Result<(), Refusal> {
         let given = self.given().map_err(Refusal::Invalid)?;
         if given.is_some() || self.source == Source::All || self.options.pick.is_some() {
             budget.time = self.limits.time;
         }
+        self.study(given, budget, entry)
+    }
+
+    fn study(&self, given: Option<Given>, budget: Budget, entry: &mut Function) -> Result<(), Refusal> {
         let (widest, model) = (given.as_ref().map(Given::widest), self.options.model);
         let options = Options { given: widest.as_ref(), earlier_calls: 0, ..self.target.options };
         let perturbable = self.target.project.perturbable(self.target.function, options, model.wanted())?;
@@ -63,6 +70,10 @@ impl Perturbing<'_> {
         };
         let plan = Plan { experiment, mode, budget: &budget, start: Instant::now(), progress: self.progress };
         let mut inputs = self.gather(&plan, rerunner, given.as_ref())?;
+        // Outputs have more room where the inputs are known beforehand.
+        if given.is_none() && inputs.references.len() <= MOST_GIVEN_ANEW && is_cut_off(experiment, &inputs) {
+            return self.study(Some(Given::of(&experiment.subject, &inputs)), budget, entry);
+        }
         self.account_for(&inputs, &experiment.subject, given.as_ref(), entry)?;
         if let Some(number) = self.options.pick.filter(|&number| !inputs.keep_only(number.get())) {
             return Err(Refusal::Invalid(Diagnostic::new(format!("there is no input {number} to pick"))));
@@ -71,7 +82,7 @@ impl Perturbing<'_> {
         let perturb = match &self.options.point {
             Some(spot) => {
                 let cases = Cases { perturbing: self, experiment, points, inputs: &inputs };
-                self.replay_one(&cases, rerunner, spot).map_err(Refusal::Invalid)?
+                self.replay_one(&perturbable, &cases, rerunner, spot).map_err(Refusal::Invalid)?
             }
             None => {
                 let mut study = plan.study(inputs, rerunner);
@@ -82,7 +93,8 @@ impl Perturbing<'_> {
                 entry.notes.extend(self.caveat(&perturbable, experiment, &study).iter().map(note));
                 entry.cut_short = study.extent != Extent::Exhaustive || study.inputs.is_cut_short;
                 let cases = Cases { perturbing: self, experiment, points, inputs: &study.inputs };
-                self.summarise(&cases, rerunner, &study)
+                let reasons = plan.explain(&study, points, rerunner);
+                self.summarise(&cases, rerunner, &study, reasons)
             }
         };
         (entry.runs, entry.perturb) = (perturb.counts.runs, Some(perturb));
@@ -104,7 +116,7 @@ impl Perturbing<'_> {
         Ok(Some(given))
     }
 
-    fn summarise(&self, cases: &Cases, rerunner: &mut Rerunner, study: &Study) -> Perturb {
+    fn summarise(&self, cases: &Cases, rerunner: &mut Rerunner, study: &Study, reasons: Vec<Vec<Reason>>) -> Perturb {
         let counts = |counts: perturb::Counts, space: u64| {
             let perturb::Counts { correct, wrong, crashed, hung } = counts;
             let interval = (study.extent == Extent::Sample && counts.runs() > 0).then(|| counts.interval(space));
@@ -118,7 +130,7 @@ impl Perturbing<'_> {
             Extent::Sample => shown::Extent::Sample,
             Extent::Partial => shown::Extent::Partial,
         };
-        for (index, (point, tally)) in cases.points.iter().zip(&study.tallies).enumerate() {
+        for (index, ((point, tally), reasons)) in cases.points.iter().zip(&study.tallies).zip(reasons).enumerate() {
             let &Tally { evaluations, failing, .. } = tally;
             let (expression, counts) = (expression(point, evaluations), counts(tally.counts, evaluations));
             if counts.runs == 0 {
@@ -130,14 +142,20 @@ impl Perturbing<'_> {
                 expression,
                 counts,
                 class: counts.class(),
-                reasons: Vec::new(),
+                reasons: reasons.into_iter().map(|reason| cases.reason(rerunner, index, reason)).collect(),
                 failing,
             });
         }
         perturb
     }
 
-    fn replay_one(&self, cases: &Cases, rerunner: &mut Rerunner, spot: &Spot) -> Result<Perturb, Diagnostic> {
+    fn replay_one(
+        &self,
+        perturbable: &Perturbable,
+        cases: &Cases,
+        rerunner: &mut Rerunner,
+        spot: &Spot,
+    ) -> Result<Perturb, Diagnostic> {
         let (index, reference) = (find_point(cases.points, spot)?, &cases.inputs.references[0]);
         let expression = expression(&cases.points[index], reference.evaluations[index]);
         let evaluation = self.options.evaluation.map_or(0, |number| number.get() - 1);
@@ -146,7 +164,8 @@ impl Perturbing<'_> {
             let message = format!("`{text}` has no evaluation {} on this input: it has {evaluations}", evaluation + 1);
             return Err(Diagnostic::new(message));
         }
-        let replayed = cases.run(rerunner, index, Case { input: 0, evaluation });
+        let value = value_of(perturbable, &reference.cells, index, evaluation);
+        let replayed = shown::Replayed { value, ..cases.run(rerunner, index, Case { input: 0, evaluation }) };
         let [correct, wrong, crashed, hung] = [Ending::Correct, Ending::Wrong, Ending::Crashed, Ending::Hung]
             .map(|it| (it == replayed.case.ending).into());
         let counts = shown::Counts { runs: 1, correct, wrong, crashed, hung, interval: None };
@@ -176,8 +195,6 @@ impl Perturbing<'_> {
     /// What could make the figures mislead.
     fn caveat(&self, perturbable: &Perturbable, experiment: &Experiment, study: &Study) -> Option<Diagnostic> {
         let (subject, name) = (&experiment.subject, &experiment.subject.name);
-        let outputs = || subject.result.iter().chain(subject.effects.iter().map(|(_, shape)| shape));
-        let is_cut_off = |it: &resume::Reference| outputs().any(|shape| inputs::is_cut_off(shape, &it.words));
         let (message, help) = match experiment.oracle {
             _ if study.tallies.iter().all(|tally| tally.evaluations == 0) => {
                 let (kind, help) = match self.options.model.wanted() {
@@ -193,11 +210,11 @@ impl Perturbing<'_> {
                 format!("`{name}` has no `ensures` or `approximates`, so each run that returns is correct"),
                 "add one, or use `--oracle same`",
             ),
-            resume::Oracle::Same if outputs().next().is_none() => (
+            resume::Oracle::Same if subject.result.is_none() && subject.effects.is_empty() => (
                 format!("`{name}` has no output to compare, so each run that returns is correct"),
                 "perturb a function that returns what this one does",
             ),
-            resume::Oracle::Same if study.inputs.references.iter().any(is_cut_off) => (
+            resume::Oracle::Same if is_cut_off(experiment, &study.inputs) => (
                 format!("an output of `{name}` is so long that only its length and its first items are compared"),
                 "an `ensures` sees all of it",
             ),

@@ -4,7 +4,7 @@ use super::listing::listing;
 use super::{Case, Class, Counts, Ending, Extent, Oracle, Perturb, Point, Replayed};
 use crate::Function;
 use crate::summary::{counted, grouped_digits};
-use crate::text::{assignments, execution, printable};
+use crate::text::{assignments, execution, printable, show};
 
 const MOST_LISTED_FUNCTIONS: usize = 8;
 
@@ -57,7 +57,7 @@ fn overview(function: &Function, perturb: &Perturb) -> String {
 
 fn failing_cases(perturb: &Perturb) -> Option<String> {
     let case = |point: &Point| {
-        let case = point.failing.as_ref()?;
+        let case = point.failing.iter().chain(point.reasons.iter().flat_map(|reason| &reason.failing)).next()?;
         let input = if case.input.is_null() { String::new() } else { format!(" on {}", brief(&case.input)) };
         Some(format!("{}{input}: {}\n  replay: {}", subject_of(point, case), case.message, case.replay))
     };
@@ -82,8 +82,9 @@ fn replay(function: &Function, perturb: &Perturb, point: &Point, replayed: &Repl
         Ending::Crashed => "crashed",
         Ending::Hung => "hung",
     };
+    let value = if replayed.value.is_null() { String::new() } else { format!(" to {}", show(&replayed.value)) };
     format!(
-        "{} of {}, under {}\nunperturbed: {}\nperturbed:   {}\n{ending}: {}",
+        "{} of {}: {} is applied{value}\nunperturbed: {}\nperturbed:   {}\n{ending}: {}",
         subject_of(point, &replayed.case),
         point.expression.evaluations,
         perturb.model,
@@ -127,7 +128,7 @@ fn table(studies: &[(&Function, &Perturb)]) -> String {
             "the mean of the ratios is {mean}; pooled over all runs, {}",
             percent(correct / runs as f64)
         ));
-        lines.push("one function, chosen with -f, shows its source and its failing cases".to_owned());
+        lines.push("choose one function with -f to see its points and their failing cases".to_owned());
     }
     lines.join("\n")
 }

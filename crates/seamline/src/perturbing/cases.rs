@@ -1,14 +1,16 @@
 //! Single perturbed runs: what happens in one, and the command that makes it again.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use ir::{Diagnostic, Phase};
-use perturb::{Case, Inputs};
+use exec::Interpreter;
+use ir::{Diagnostic, Op, Phase, Type};
+use perturb::{Case, Inputs, Reason};
 use report::perturbation::{self as shown, Replayed};
 use report::{Execution, show};
 use resume::{Ending, Experiment, Oracle, Rerunner, Run};
 use serde_json::Value;
-use subject::Point;
+use subject::{Perturbable, Point, PointValue, Scalar};
 
 use super::Perturbing;
 use super::inputs::located;
@@ -54,25 +56,61 @@ impl Cases<'_> {
         };
         let text = unperturbed.input.to_string();
         let input_shown = if text.len() > MOST_IN_A_REPORT { Value::Null } else { unperturbed.input.clone() };
-        let replay = self.command(text, self.inputs.numbers[input], point, evaluation + 1);
+        let replay = self.command(text, self.inputs.numbers.get(input).copied(), point, evaluation + 1);
         let case = shown::Case { input: input_shown, evaluation: evaluation + 1, ending, message, replay };
-        Replayed { case, unperturbed, perturbed }
+        Replayed { case, value: Value::Null, unperturbed, perturbed }
     }
 
-    fn command(&self, input: String, number: usize, point: usize, evaluation: u64) -> String {
+    pub fn reason(&self, rerunner: &mut Rerunner, point: usize, reason: Reason) -> shown::Reason {
+        let failing = reason.witness.map(|(reference, evaluation)| {
+            // A fresh input has no number, so its command spells it out.
+            let mut inputs = Inputs::default();
+            inputs.references.push(reference);
+            Cases { inputs: &inputs, ..*self }.run(rerunner, point, Case { input: 0, evaluation }).case
+        });
+        shown::Reason { kind: reason.kind.name().to_owned(), evidence: reason.evidence, failing }
+    }
+
+    fn command(&self, input: String, number: Option<usize>, point: usize, evaluation: u64) -> String {
         let Perturbing { options, source, limits, replay, .. } = self.perturbing;
         let oracle = if self.experiment.oracle == Oracle::Same { "same" } else { "contract" };
         let mut words = vec![("--model", options.model.to_string()), ("--oracle", oracle.to_owned())];
-        let (pick, seed) = (("--pick", number.to_string()), ("--seed", limits.seed.unwrap_or(0).to_string()));
-        match source {
+        let seed = ("--seed", limits.seed.unwrap_or(0).to_string());
+        match (source, number.map(|number| ("--pick", number.to_string()))) {
             _ if input.len() <= MOST_IN_A_COMMAND || options.input.is_some() => words.push(("--input", input)),
-            Source::File(path) if path.is_file() => words.extend([("--inputs", file_argument(path)), pick]),
-            Source::Generated(_) => words.extend([("--inputs", number.to_string()), seed, pick]),
+            (Source::File(path), Some(pick)) if path.is_file() => {
+                words.extend([("--inputs", file_argument(path)), pick]);
+            }
+            (Source::Generated(_), Some(pick)) => words.extend([("--inputs", pick.1.clone()), seed, pick]),
             _ => words.push(("--input", input)),
         }
         words.extend([("--point", spot_of(self.points, point).to_string()), ("--evaluation", evaluation.to_string())]);
         replay.command_of("perturb", words)
     }
+}
+
+/// What an evaluation gives unperturbed. Null if it comes too late for the interpreter.
+pub fn value_of(
+    Perturbable { subject, points, .. }: &Perturbable,
+    cells: &[u64],
+    point: usize,
+    evaluation: u64,
+) -> Value {
+    let (point, mut count, mut found) = (&points[point], 0, None);
+    let mut interpreter = Interpreter::new(Arc::new(subject.program.clone()), subject.entry, subject.word_count);
+    interpreter.run_observed(cells, &mut |step| {
+        if step.phase == Phase::Subject && matches!(step.inst.op, Op::Call { callee, .. } if callee == point.marker) {
+            found = found.or((count == evaluation).then(|| step.results[0]));
+            count += 1;
+        }
+    });
+    found.map_or(Value::Null, |(ty, bits)| match point.value {
+        PointValue::Boolean => (bits != 0).into(),
+        PointValue::Float => if ty == Type::F32 { Scalar::F32 } else { Scalar::F64 }.to_json(bits as u64),
+        PointValue::Integer { signed, bits: width @ ..=64 } => Scalar::Int { bits: width, signed }.to_json(bits as u64),
+        PointValue::Integer { signed: true, .. } => ty.signed(bits).to_string().into(),
+        PointValue::Integer { .. } => bits.to_string().into(),
+    })
 }
 
 /// A file may have a name such as `all` or `20`.

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use ir::{Diagnostic, Position};
+use perturb::Inputs;
 use serde_json::Value;
+use subject::Subject;
 
 pub struct Given {
-    /// Absent for the one input of `--input`.
+    /// Absent if they are from no file.
     pub path: Option<PathBuf>,
     /// Each with its line. There is at least one.
     pub inputs: Vec<(usize, Value)>,
@@ -44,6 +46,16 @@ impl Given {
             return Err(Diagnostic::new(format!("{} holds no input", path.display())).help(FORM));
         }
         Ok(given)
+    }
+
+    /// Inputs that seamline made, with their numbers for lines.
+    pub fn of(subject: &Subject, inputs: &Inputs) -> Given {
+        let kept = inputs.numbers.iter().zip(&inputs.references).map(|(&number, it)| (number, &it.cells, &it.words));
+        let all = kept.chain(inputs.left_out.iter().map(|it| (it.number, &it.cells, &it.words)));
+        Given {
+            path: None,
+            inputs: all.map(|(number, cells, words)| (number, subject.input_to_json(cells, words))).collect(),
+        }
     }
 
     /// One input that needs as much room as any of these.

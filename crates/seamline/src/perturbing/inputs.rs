@@ -1,11 +1,14 @@
 //! Gathers the inputs of a study, and reports those that are left out.
 
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
 use exec::{Outcome, Stop};
 use front::Refusal;
 use ir::{Diagnostic, Phase};
 use perturb::{Inputs, LeftOut, Plan, TooMany};
 use report::Function;
-use resume::Rerunner;
+use resume::{Experiment, Oracle, Reference, Rerunner};
 use search::{Budget, Session};
 use subject::{Length, Shape, Subject};
 
@@ -16,6 +19,8 @@ use crate::findings::{note, of_failure, place_of};
 
 /// Of the time, so that some is left for perturbing them.
 const SHARE_FOR_GENERATING: f64 = 0.5;
+/// However short the time, the inputs get this much: with some missing, the runs are no sample of them all.
+const LEAST_TIME: Duration = Duration::from_millis(250);
 const MOST_LINES_NOTED: usize = 5;
 
 impl Perturbing<'_> {
@@ -30,19 +35,23 @@ impl Perturbing<'_> {
             (Some(given), _) => self.read(given, plan, rerunner),
             (None, &Source::Generated(count)) => {
                 Ok(Inputs::drawn(plan.experiment, rerunner, (count, seed), &[], &|| {
-                    plan.has_spent(SHARE_FOR_GENERATING)
+                    is_late(plan, SHARE_FOR_GENERATING)
                 }))
             }
-            (None, _) => Inputs::all(subject, rerunner, &|| plan.has_spent(1.0)).map_err(|it| self.refuse(subject, it)),
+            (None, _) => Inputs::all(subject, rerunner, &|| is_late(plan, 1.0)).map_err(|it| self.refuse(subject, it)),
         }
     }
 
     fn read(&self, given: &Given, plan: &Plan, rerunner: &mut Rerunner) -> Result<Inputs, Refusal> {
         let (subject, mut inputs) = (&plan.experiment.subject, Inputs::default());
         for (index, (line, input)) in given.inputs.iter().enumerate() {
-            if index > 0 && plan.has_spent(1.0) {
+            if index > 0 && is_late(plan, 1.0) {
                 inputs.is_cut_short = true;
                 break;
+            }
+            if inputs.is_full() {
+                let error = Diagnostic::new("this input and those before it are more than one study can hold");
+                return Err(Refusal::Invalid(given.at(*line, error.help("split the file"))));
             }
             let refuse = |error: Diagnostic| match index {
                 // The file may be meant for another of the functions.
@@ -97,8 +106,10 @@ impl Perturbing<'_> {
             _ if inputs.is_cut_short => {
                 remarks.push(Diagnostic::new(format!("there was time for only the first {count} inputs of `{name}`")));
             }
-            Source::Generated(wanted) if given.is_none() && (1..wanted).contains(&count) => {
-                let message = format!("only {count} distinct inputs of `{name}` were found that can be perturbed");
+            Source::Generated(wanted)
+                if self.options.input.is_none() && (1..wanted).contains(&count) && !subject.inputs.is_empty() =>
+            {
+                let message = format!("of {wanted} distinct inputs for `{name}`, only {count} could be found");
                 remarks.push(Diagnostic::new(message));
             }
             _ => {}
@@ -137,17 +148,27 @@ impl Perturbing<'_> {
     }
 }
 
-/// Whether an output has more items than the words hold, so that a change to the rest would go unseen.
-pub fn is_cut_off(shape: &Shape, words: &[u64]) -> bool {
+fn is_late(plan: &Plan, share: f64) -> bool {
+    plan.has_spent(share) && (plan.start.elapsed() > LEAST_TIME || plan.budget.interrupt.load(Ordering::Relaxed))
+}
+
+/// Whether an output has more items than the words hold, so that the oracle would miss a change to the rest.
+pub fn is_cut_off(Experiment { subject, oracle, .. }: &Experiment, inputs: &Inputs) -> bool {
+    let outputs = || subject.result.iter().chain(subject.effects.iter().map(|(_, shape)| shape));
+    let has_one = |reference: &Reference| outputs().any(|shape| overflows(shape, &reference.words));
+    *oracle == Oracle::Same && inputs.references.iter().any(has_one)
+}
+
+fn overflows(shape: &Shape, words: &[u64]) -> bool {
     match shape {
         Shape::List { items, length: Length::Word(word) } if words[*word] > items.len() as u64 => true,
         Shape::Text { bytes, length: Length::Word(word) } => words[*word] > bytes.len() as u64,
         Shape::List { items, length } => {
             let used = if let Length::Word(word) = length { words[*word] as usize } else { items.len() };
-            items[..used].iter().any(|item| is_cut_off(item, words))
+            items[..used].iter().any(|item| overflows(item, words))
         }
-        Shape::Choice { tag, .. } => shape.parts().nth(words[*tag] as usize).is_some_and(|it| is_cut_off(it, words)),
-        _ => shape.parts().any(|part| is_cut_off(part, words)),
+        Shape::Choice { tag, .. } => shape.parts().nth(words[*tag] as usize).is_some_and(|it| overflows(it, words)),
+        _ => shape.parts().any(|part| overflows(part, words)),
     }
 }
 

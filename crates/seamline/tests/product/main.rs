@@ -10,6 +10,8 @@ mod jumps;
 mod learn;
 mod monotonic;
 mod native;
+mod perturb;
 mod prove;
+mod reasons;
 mod signatures;
 mod tool;
