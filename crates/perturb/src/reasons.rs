@@ -44,10 +44,11 @@ pub enum ReasonKind {
 }
 
 /// A traced run costs some dozens of the study's, so there is one for this many of those.
-const STUDY_RUNS_A_TRACE: f64 = 600.0;
-/// In the units of `run_cost`: what any study may spend on traces, and the most that one sample of each point may take.
+const STUDY_RUNS_A_TRACE: f64 = 1000.0;
+/// In the units of `run_cost`: what any study may spend on traces, and the most that the least samples may take.
 const FREE_WORK: f64 = 1e6;
-const MOST_WORK: f64 = 1e8;
+const MOST_WORK: f64 = 5e7;
+const LEAST_SAMPLES: usize = 2;
 
 impl Plan<'_> {
     /// For each point, its reasons, which are none only if no run of it was correct. The clock has no say in them.
@@ -74,10 +75,13 @@ impl Plan<'_> {
 
     /// Goes input by input, so that each reference run is traced once.
     fn gather(&self, study: &Study, points: &[Point], tracer: &mut Tracer, evidence: &mut [Evidence]) {
-        let (samples, mut work_left) = allowance(study);
+        let (samples, mut work_left) = (samples(study), MOST_WORK.max(2.0 * allowance(study)));
         let mut cases = BTreeMap::<usize, Vec<_>>::new();
         for (point, tally) in study.tallies.iter().enumerate() {
-            for (rank, case) in tally.tolerated.iter().take(samples).enumerate() {
+            // The fewer inputs there are among the cases, the fewer references are traced.
+            let mut tolerated = tally.tolerated.clone();
+            tolerated.sort();
+            for (rank, case) in tolerated.iter().take(samples).enumerate() {
                 let tries_others = rank % 2 == 0 && may_take_any_value(tally);
                 cases.entry(case.input).or_default().push((point, case.evaluation, tries_others));
             }
@@ -107,15 +111,21 @@ impl Plan<'_> {
     }
 }
 
-/// How many runs of each point to trace, and the work at which to stop.
-fn allowance(study: &Study) -> (usize, f64) {
-    let references = &study.inputs.references;
-    let cost = references.iter().map(run_cost).sum::<f64>() / references.len() as f64;
-    let study_runs: u64 = study.tallies.iter().map(|tally| tally.counts.runs()).sum();
-    let work = FREE_WORK.max(study_runs as f64 / STUDY_RUNS_A_TRACE * cost);
+/// How many runs of each point to trace.
+fn samples(study: &Study) -> usize {
     let traces = |tally: &Tally| if may_take_any_value(tally) { 1 + others::MOST_VALUES / 4 } else { 1 };
     let traces_a_sample: usize = study.tallies.iter().filter(|tally| tally.counts.correct > 0).map(traces).sum();
-    (((work / cost / traces_a_sample as f64) as usize).max(1), MOST_WORK.max(2.0 * work))
+    LEAST_SAMPLES.max((allowance(study) / mean_cost(study) / traces_a_sample as f64) as usize)
+}
+
+/// The work that is in proportion to the study's.
+fn allowance(study: &Study) -> f64 {
+    let runs: u64 = study.tallies.iter().map(|tally| tally.counts.runs()).sum();
+    FREE_WORK.max(runs as f64 / STUDY_RUNS_A_TRACE * mean_cost(study))
+}
+
+fn mean_cost(study: &Study) -> f64 {
+    study.inputs.references.iter().map(run_cost).sum::<f64>() / study.inputs.references.len() as f64
 }
 
 /// A value that gave a wrong result, or none, was valid and did not do.

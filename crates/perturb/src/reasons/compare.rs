@@ -8,8 +8,9 @@ use super::convergence::{self, Convergence, Loops};
 use super::logging::Role;
 use super::tracer::{Event, MOST_STEPS, Trace, Tracer};
 
-/// A change is erased at once if it alters no more values of points than this, and nothing else.
+/// A change is erased at once if it alters no more values than this, and is gone within this many events.
 const MOST_ALTERED_AT_ONCE: usize = 8;
+const MOST_EVENTS_AT_ONCE: usize = 100;
 
 /// The traced reference run.
 pub struct Baseline<'a> {
@@ -85,14 +86,14 @@ impl<'a> Baseline<'a> {
         }
         let shared = self.events.len().min(trace.events.len());
         let parting = parting.or((self.events.len() != trace.events.len()).then_some(shared - 1));
-        let has_turned = || self.events[start..last].iter().any(|&event| tracer.site(event).role == Role::Turn);
+
         let place = |index: usize| tracer.site(self.events[index]).at;
         let course = match parting {
             Some(index) => Course::Parts { at: place(index) },
-            None if has_spread || altered > MOST_ALTERED_AT_ONCE || has_turned() => {
-                Course::Lingers { until: place(last) }
+            None if altered <= MOST_ALTERED_AT_ONCE && self.erases(tracer, trace.events, start, last) => {
+                Course::Erased { altered }
             }
-            None => Course::Erased { altered },
+            None => Course::Lingers { until: place(last) },
         };
         let reference = (&self.events[..], &self.loops);
         let (convergence, cost) = match parting {
@@ -108,6 +109,30 @@ impl<'a> Baseline<'a> {
         };
         let output = other_output(subject, self.reference, trace.words);
         Difference { course, convergence, output, cost, reference_cost: self.cost }
+    }
+
+    /// Whether, on the same path, all that differs from `start` to `last` is gone before the next turn of a loop.
+    fn erases(&self, tracer: &Tracer, events: &[Event], start: usize, last: usize) -> bool {
+        // The address and type of each wrong value in memory.
+        let mut spoilt = Vec::new();
+        for index in (start..events.len()).take(MOST_EVENTS_AT_ONCE) {
+            let (site, differs) = (tracer.site(events[index]), events[index] != self.events[index]);
+            match site.role {
+                Role::Turn => break,
+                Role::Stored => {
+                    let place = (events[index - 1][1], site.ty);
+                    spoilt.retain(|&other| other != place);
+                    spoilt.extend(differs.then_some(place));
+                }
+                Role::Point(_) => {}
+                _ if differs => break,
+                _ => {}
+            }
+            if index >= last && spoilt.is_empty() {
+                return true;
+            }
+        }
+        false
     }
 }
 

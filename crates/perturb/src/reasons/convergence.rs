@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ir::{Loc, Type};
+use rustc_hash::FxHashSet;
 
 use super::logging::{Role, Site};
 use super::tracer::{Event, Tracer};
@@ -34,7 +35,7 @@ struct Series<'a> {
     values: Vec<u64>,
 }
 
-/// The first loop that is under way in `window`, and in which all that differs converges, counters aside.
+/// The nearest loop that is under way in `window`, and in which all that differs converges, counters aside.
 /// The two runs take one path up to the window's end.
 pub fn find(
     tracer: &Tracer,
@@ -43,14 +44,16 @@ pub fn find(
     window: Range<usize>,
 ) -> Option<Convergence> {
     let passes = reference.1.0.chunk_by(|a, b| a.0 == b.0).take_while(|turns| turns[0].0 < window.end);
-    passes.filter(|turns| turns[turns.len() - 1].1 > window.start).find_map(|turns| {
+    let (around, later): (Vec<_>, Vec<_>) =
+        passes.filter(|turns| turns[turns.len() - 1].1 > window.start).partition(|turns| turns[0].0 < window.start);
+    around.into_iter().rev().chain(later).find_map(|turns| {
         let entry = turns[0].0;
         let theirs = carried(tracer, reference.0, turns);
         let ours = carried(tracer, perturbed.0, perturbed.1.entered_at(entry));
         let mut found = None;
         for (key, theirs) in theirs.iter().filter(|(_, series)| !series.is_counter()) {
             let Some(ours) = ours.get(key) else { continue };
-            let turns = theirs.values.iter().zip(&ours.values).filter(|(a, b)| a != b).count();
+            let turns = theirs.turns_apart_from(ours);
             let (variable, least) = match &theirs.site.role {
                 Role::Carried(name) => (name.clone(), 1),
                 _ => (None, LEAST_TURNS_IN_MEMORY),
@@ -131,6 +134,15 @@ impl Series<'_> {
         };
         let mut strides = self.values.windows(2).map(stride);
         strides.next().is_none_or(|first| first != 0 && strides.all(|other| other == first))
+    }
+
+    /// A run that skips or repeats a turn has the same values at other times, which is no disturbance.
+    fn turns_apart_from(&self, other: &Series) -> usize {
+        if self.values.len() == other.values.len() {
+            return self.values.iter().zip(&other.values).filter(|(a, b)| a != b).count();
+        }
+        let own: FxHashSet<u64> = self.values.iter().copied().collect();
+        other.values.iter().filter(|value| !own.contains(value)).count()
     }
 
     fn is_neared_by(&self, other: &Series) -> bool {

@@ -44,10 +44,10 @@ impl Evidence {
             _ => None,
         })?;
         let reach = match altered.into_iter().max()? {
-            0 => "no other point".into(),
+            0 => "no other value".into(),
             most => format!("at most {}", count(most as u64, "other value")),
         };
-        Some(format!("{share} it alters {reach}, and no decision, memory, later turn of a loop or output"))
+        Some(format!("{share} it is gone at once, having altered {reach}"))
     }
 
     fn fixed_point(&self, tracer: &Tracer) -> Option<String> {
@@ -74,7 +74,7 @@ impl Evidence {
         let most = |measure: fn(&Difference) -> [u64; 2], unit: &str| {
             let costs = runs.iter().map(|run| measure(run)).filter(|[ours, theirs]| ours > theirs);
             let [ours, theirs] = costs.max_by_key(|[ours, theirs]| ours - theirs)?;
-            Some(format!("{} for {theirs}", count(ours, unit)))
+            Some(format!("{} against {theirs}", count(ours, unit)))
         };
         let steps = most(|run| [run.cost.steps, run.reference_cost.steps], "step");
         let bytes = most(|run| [run.cost.bytes, run.reference_cost.bytes], "allocated byte");
@@ -89,10 +89,11 @@ impl Evidence {
 
     fn any_value(&self) -> Option<String> {
         let OtherValues { correct, crashed, executions, .. } = self.others;
-        let crashes = if crashed > 0 { format!(" and {crashed} crash") } else { String::new() };
+        let crashes = if crashed > 0 { format!(", besides {} that crashed", crashed) } else { String::new() };
+
         self.others.all_do().then(|| {
             format!(
-                "{correct} other values are correct{crashes}, none is wrong, and one place has {executions} executions"
+                "all {correct} other values tried are correct{crashes}; they give up to {executions} distinct executions"
             )
         })
     }

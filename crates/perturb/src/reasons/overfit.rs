@@ -7,7 +7,7 @@ use resume::{Ending, Reference, Rerunner, Run};
 use search::Rng;
 
 use super::evidence::count;
-use super::{MOST_WORK, Reason, ReasonKind};
+use super::{Reason, ReasonKind, allowance};
 use crate::schedule::run_cost;
 use crate::shuffle::mix;
 use crate::{Inputs, Plan, Study, Tally};
@@ -27,14 +27,16 @@ pub fn on_fresh_inputs(plan: &Plan, study: &Study, rerunner: &mut Rerunner) -> V
     }
     let (seed, draws) = (mix(plan.budget.seed), Cell::new(0));
     let is_spent = || draws.replace(draws.get() + 1) >= MOST_DRAWS || plan.is_interrupted();
-    let fresh = Inputs::drawn(plan.experiment, rerunner, (FRESH_INPUTS, seed), &study.inputs.references, &is_spent);
+    let mut fresh = Inputs::drawn(plan.experiment, rerunner, (FRESH_INPUTS, seed), &study.inputs.references, &is_spent);
 
-    let (mut rng, mut work) = (Rng::seed_from_u64(seed), 0.0);
+    // Cheap inputs first: more of them fit, and they make simpler witnesses.
+    fresh.references.sort_by(|a, b| run_cost(a).total_cmp(&run_cost(b)));
+    let (mut rng, mut work_left) = (Rng::seed_from_u64(seed), 2.0 * allowance(study));
     for reference in &fresh.references {
         for (point, tally) in study.tallies.iter().enumerate().filter(|(_, tally)| never_fails(tally)) {
-            if reasons[point].is_none() && work < MOST_WORK && !plan.is_interrupted() {
+            if reasons[point].is_none() && work_left > 0.0 && !plan.is_interrupted() {
                 let evaluations = choose(reference.evaluations[point], &mut rng);
-                work += evaluations.len() as f64 * run_cost(reference);
+                work_left -= evaluations.len() as f64 * run_cost(reference);
                 let mut runs = evaluations.into_iter().map(|evaluation| Run { point, evaluation });
                 reasons[point] = runs.find_map(|run| failure(rerunner, reference, run, tally));
             }
