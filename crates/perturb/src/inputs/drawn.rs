@@ -13,6 +13,9 @@ const PATIENCE: usize = 500;
 const PATIENCE_AN_INPUT: usize = 20;
 /// Tries in a row that add nothing, before a search helps out.
 const PLAIN_TRIES: usize = 50;
+/// This much is done however late it is.
+const EARLY_TRIES: usize = 20;
+const EARLY_STEPS: u64 = 1_000_000;
 const MOST_FAILED_MENDS: usize = 20;
 const MENDING_WORK: Work = 2_000_000;
 const MOST_HANGS: usize = 4;
@@ -40,7 +43,11 @@ impl Inputs {
             && hangs < MOST_HANGS
             && !inputs.is_full()
         {
-            if misses + inputs.references.len() > 0 && is_spent() {
+            // One hang can take all the time, and must not cost the study the quick inputs that come after it.
+            let kept = &inputs.references;
+            let is_early =
+                misses + kept.len() < EARLY_TRIES && kept.iter().map(|it| it.steps).sum::<u64>() < EARLY_STEPS;
+            if !is_early && is_spent() {
                 inputs.is_cut_short = true;
                 break;
             }
