@@ -15,10 +15,12 @@ static void smooth(const uint8_t image[SIZE][SIZE], int smoothed[SIZE][SIZE])
     int rows[SIZE][SIZE];
     for (int y = 0; y < SIZE; y++)
         for (int x = 0; x < SIZE; x++)
-            rows[y][x] = x == 0 || x == SIZE - 1 ? image[y][x] : (image[y][x - 1] + 2 * image[y][x] + image[y][x + 1]) / 4;
+            rows[y][x] = x == 0 || x == SIZE - 1 ? image[y][x]
+                                                 : (image[y][x - 1] + 2 * image[y][x] + image[y][x + 1]) / 4;
     for (int y = 0; y < SIZE; y++)
         for (int x = 0; x < SIZE; x++)
-            smoothed[y][x] = y == 0 || y == SIZE - 1 ? rows[y][x] : (rows[y - 1][x] + 2 * rows[y][x] + rows[y + 1][x]) / 4;
+            smoothed[y][x] = y == 0 || y == SIZE - 1 ? rows[y][x]
+                                                     : (rows[y - 1][x] + 2 * rows[y][x] + rows[y + 1][x]) / 4;
 }
 
 static gradient sobel(int image[SIZE][SIZE], int y, int x)

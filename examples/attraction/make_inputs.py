@@ -12,7 +12,7 @@ WORDS = b"the then there other mother rather than that this these those hat heat
 
 
 def quicksort(random: Random) -> Input:
-    return {"items": random.sample(range(1000), 100), "count": 100}
+    return {"items": random.sample(range(100_000), 100), "count": 100}
 
 
 def zip_text(random: Random) -> Input:

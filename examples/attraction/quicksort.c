@@ -29,7 +29,7 @@ static void sort_between(int *items, int low, int high)
         sort_between(items, left, high);
 }
 
-/*@ requires 1 <= count <= 100 && \valid(items + (0 .. count - 1)); */
+/*@ requires 1 <= count <= 1000 && \valid(items + (0 .. count - 1)); */
 void quicksort(int *items, int count)
 {
     sort_between(items, 0, count - 1);
