@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod access;
+mod anchors;
 mod calls;
 mod code;
 mod context;

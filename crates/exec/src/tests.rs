@@ -7,6 +7,7 @@ mod limits;
 mod observing;
 mod random;
 mod repeats;
+mod rewinding;
 
 use std::sync::Arc;
 

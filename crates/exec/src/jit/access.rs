@@ -10,6 +10,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use ir::{Global, Inst, Op, Slot, Type, Value};
 
+use super::anchors::Anchor;
 use super::lower::{Lowering, TRUSTED};
 use super::numeric::container;
 use super::{Mode, context};
@@ -230,7 +231,12 @@ impl Lowering<'_, '_, '_> {
 
     fn check_access(&mut self, pointer: Value, size: u64, access: Access) -> clif::Value {
         let (derivation, pointer) = (self.derivation(pointer), self.value(pointer));
-        let Some(object) = derivation.object else { return self.look_up(derivation, pointer, size, access) };
+        let Some(object) = derivation.object else {
+            return match derivation.anchor.and_then(|anchor| self.anchors.get(&anchor)) {
+                Some(&anchor) => self.follow_anchor(anchor, derivation, pointer, size, access),
+                None => self.look_up(derivation, pointer, size, access),
+            };
+        };
         let (offset, inside) = self.offset_within(object, derivation, pointer, size);
         if let Some(inside) = inside {
             self.guard(inside, |this, _| {
@@ -291,20 +297,12 @@ impl Lowering<'_, '_, '_> {
 
     /// Checks an access through the tables. Whatever is not plainly right goes to the host.
     fn look_up(&mut self, derivation: Derivation, pointer: clif::Value, size: u64, access: Access) -> clif::Value {
-        let (doubt, done) = (self.cold_block(), self.b.create_block());
-        let address = self.b.append_block_param(done, I64);
-        let insist = |this: &mut Self, condition| {
-            let next = this.b.create_block();
-            this.b.ins().brif(condition, next, &[], doubt, &[]);
-            this.go_on_in(next);
-        };
+        let doubt = self.cold_block();
 
         // After a near step, plain addition gives a pointer that is either right or outside every object.
         let mut near = self.b.ins().iadd_imm_s(derivation.anchor.unwrap_or(pointer), derivation.constant);
         if let Some((index, scale)) = derivation.index {
-            let biased = self.b.ins().iadd_imm_s(index, NEAR / scale);
-            let is_near = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, biased, 2 * (NEAR / scale));
-            insist(self, is_near);
+            self.insist_on_near(index, scale, doubt);
             let scaled = self.b.ins().imul_imm_s(index, scale);
             near = self.b.ins().iadd(near, scaled);
         }
@@ -315,7 +313,7 @@ impl Lowering<'_, '_, '_> {
         let index = self.b.ins().band_imm_u(index, INDICES as i64 - 1);
         let len = self.b.ins().load(I64, TRUSTED, view, (context::VIEWS + offset_of!(View, len)) as i32);
         let exists = self.b.ins().icmp(IntCC::UnsignedLessThan, index, len);
-        insist(self, exists);
+        self.insist(exists, doubt);
 
         let table = self.b.ins().load(I64, TRUSTED, view, (context::VIEWS + offset_of!(View, address)) as i32);
         let entry = self.b.ins().imul_imm_u(index, size_of::<Entry>() as i64);
@@ -326,11 +324,66 @@ impl Lowering<'_, '_, '_> {
         let limit = if access == Access::Read { offset_of!(Entry, size) } else { offset_of!(Entry, writable) };
         let limit = self.b.ins().uload32(TRUSTED, entry, limit as i32);
         let inside = self.ends_within(offset, size, limit);
-        insist(self, inside);
+        self.insist(inside, doubt);
         let start = self.b.ins().load(I64, TRUSTED, entry, offset_of!(Entry, address) as i32);
         let found = self.b.ins().iadd(start, offset);
-        self.b.ins().jump(done, &[found.into()]);
+        self.settle_doubt(found, doubt, pointer, size, access)
+    }
 
+    /// As `look_up`, where the tables were read beforehand.
+    fn follow_anchor(
+        &mut self,
+        anchor: Anchor,
+        derivation: Derivation,
+        pointer: clif::Value,
+        size: u64,
+        access: Access,
+    ) -> clif::Value {
+        let doubt = self.cold_block();
+        let mut offset = self.b.ins().iadd_imm_s(anchor.offset, derivation.constant);
+        if let Some((index, scale)) = derivation.index {
+            // With an index of 32 bits the sum is exact, and one that is inside the object did not saturate on the way.
+            let dfg = &self.b.func.dfg;
+            let is_extended = |inst| matches!(dfg.insts[inst].opcode(), clif::Opcode::Sextend | clif::Opcode::Uextend);
+            if !dfg.value_def(index).inst().is_some_and(is_extended) {
+                self.insist_on_near(index, scale, doubt);
+            }
+            let scaled = self.b.ins().imul_imm_s(index, scale);
+            offset = self.b.ins().iadd(offset, scaled);
+        }
+        let limit = if access == Access::Read { anchor.size } else { anchor.writable };
+        let (starts, zero) = (self.b.ins().iadd_imm_s(limit, 1 - size as i64), self.word(0));
+        let starts = self.b.ins().smax(starts, zero);
+        let inside = self.b.ins().icmp(IntCC::UnsignedLessThan, offset, starts);
+        self.insist(inside, doubt);
+        let found = self.b.ins().iadd(anchor.start, offset);
+        self.settle_doubt(found, doubt, pointer, size, access)
+    }
+
+    fn insist(&mut self, condition: clif::Value, doubt: clif::Block) {
+        let next = self.b.create_block();
+        self.b.ins().brif(condition, next, &[], doubt, &[]);
+        self.go_on_in(next);
+    }
+
+    fn insist_on_near(&mut self, index: clif::Value, scale: i64, doubt: clif::Block) {
+        let biased = self.b.ins().iadd_imm_s(index, NEAR / scale);
+        let is_near = self.b.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, biased, 2 * (NEAR / scale));
+        self.insist(is_near, doubt);
+    }
+
+    /// Gives the host address that was `found`, or in case of doubt the one that the host finds.
+    fn settle_doubt(
+        &mut self,
+        found: clif::Value,
+        doubt: clif::Block,
+        pointer: clif::Value,
+        size: u64,
+        access: Access,
+    ) -> clif::Value {
+        let done = self.b.create_block();
+        let address = self.b.append_block_param(done, I64);
+        self.b.ins().jump(done, &[found.into()]);
         self.go_on_in(doubt);
         let found = self.ask_host(pointer, size, access);
         self.b.ins().jump(done, &[found.into()]);

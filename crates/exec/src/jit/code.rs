@@ -10,7 +10,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module};
 use ir::{Func, MathFn, Op, Program, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Mode;
 use super::context::{Context, SCRATCH};
@@ -60,6 +60,8 @@ pub struct Unit<'a> {
     pub watched: FxHashMap<Func, FuncId>,
     /// How many places have been given a number for the records of live values.
     pub places: u64,
+    /// Under `Mode::Rewind`, the functions in which an object may end.
+    pub ending: Option<FxHashSet<Func>>,
     /// Declared when first needed.
     detour: Option<FuncId>,
     pub fixed_cells: usize,
@@ -112,6 +114,7 @@ impl Code {
             functions: FxHashMap::default(),
             watched: FxHashMap::default(),
             places: 0,
+            ending: (mode == Mode::Rewind).then(|| super::anchors::ending_functions(program, plan)),
             detour: None,
             fixed_cells: 0,
             calls_keep_phase: !callees.iter().any(sets_phase),

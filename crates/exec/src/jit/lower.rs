@@ -8,8 +8,10 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use cranelift_frontend::{FunctionBuilder, Variable};
 use cranelift_module::Module;
 use ir::{Block, Func, Function, Inst, Loc, MemoryOp, Op, Phase, ProbeId, SecondaryMap, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::access::Derivation;
+use super::anchors::Anchor;
 use super::calls::Activation;
 use super::code::Unit;
 use super::context::{self, Context, Host, Operation, Site};
@@ -53,6 +55,7 @@ pub struct Lowering<'a, 'unit, 'f> {
     pub values: SecondaryMap<Value, Option<clif::Value>>,
     pub constants: SecondaryMap<Value, Option<u128>>,
     pub derivations: SecondaryMap<Value, Option<Derivation>>,
+    pub anchors: FxHashMap<clif::Value, Anchor>,
     pub blocks: SecondaryMap<Block, Option<clif::Block>>,
     /// Worked out only to find repeats, and for a watched function.
     pub live_in: SecondaryMap<Block, Vec<Value>>,
@@ -89,6 +92,7 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role, i
         values: SecondaryMap::new(),
         constants: SecondaryMap::new(),
         derivations: SecondaryMap::new(),
+        anchors: FxHashMap::default(),
         blocks: SecondaryMap::new(),
         live_in: if mode == Mode::Repeats || is_watched { frame.cfg.live_in(function) } else { SecondaryMap::new() },
         record: None,
@@ -104,6 +108,9 @@ pub fn lower(unit: &mut Unit, b: &mut FunctionBuilder, func: Func, role: Role, i
         lowering.start_block(block);
         lowering.phase = phases[block];
         let data = &function.blocks[block];
+        if block == Block::ENTRY {
+            lowering.drop_anchors(&data.parameters);
+        }
         let branch_probe = facts::branch_probe(data).filter(|_| mode == Mode::Path);
         for (position, inst) in data.insts[..data.insts.len() - usize::from(branch_probe.is_some())].iter().enumerate()
         {
@@ -126,7 +133,10 @@ impl Lowering<'_, '_, '_> {
             Op::Extent(pointer) => self.extent(pointer, &inst.results),
             Op::Load { address } => self.load(address, inst.results[0]),
             Op::Store { address, value } => self.store(address, value),
-            Op::Memory(..) => self.leave_to_host(inst),
+            Op::Memory(..) => {
+                self.leave_to_host(inst);
+                self.drop_anchors(&inst.results);
+            }
             Op::Call { callee, .. } if self.unit.context.machine.program.functions[callee].host.is_some() => {
                 self.leave_to_host(inst)
             }

@@ -14,11 +14,11 @@ use crate::jit::{Effort, Mode};
 use crate::{Jit, Outcome, RepeatFinder};
 
 /// `SEAMLINE_RANDOM_PROGRAMS` asks for a longer run.
-fn program_count() -> u64 {
+pub fn program_count() -> u64 {
     std::env::var("SEAMLINE_RANDOM_PROGRAMS").map_or(384, |count| count.parse().expect("a number of programs"))
 }
 
-fn random_cells(random: &mut Random) -> Vec<u64> {
+pub fn random_cells(random: &mut Random) -> Vec<u64> {
     let types: Vec<Type> =
         (0..CELLS).map(|_| *[Type::I32, Type::I64, Type::F32, Type::F64].choose(random).unwrap()).collect();
     types.into_iter().map(|ty| interesting(random, ty) as u64).collect()
