@@ -34,6 +34,7 @@ pub struct Follower<'a> {
     known: FxHashMap<Box<[u64]>, Ending>,
     known_time: usize,
     known_words: usize,
+    /// That of the present run, if its ending is to be filed.
     state: Vec<u64>,
 }
 
@@ -109,8 +110,8 @@ impl<'a> Follower<'a> {
     }
 
     fn follow(&mut self, reference: &Reference, time: usize) -> Option<Ending> {
-        // Each look in vain doubles the steps until the next, so that looking costs a small part of the run.
-        let mut patience = 0;
+        // After a look in vain the run goes as far again as it has gone astray, so that looks are few.
+        let mut astray_since = self.recording.steps[time];
         let mut is_first = true;
         self.machine.pause_after(self.next_saved(time), true);
         loop {
@@ -123,13 +124,10 @@ impl<'a> Follower<'a> {
             let steps = match self.look(reference, std::mem::take(&mut is_first)) {
                 Look::Ended(ending) => return Some(ending),
                 Look::Gained => {
-                    patience = 0;
+                    astray_since = self.machine.steps();
                     self.next_saved(self.recording.history.time())
                 }
-                Look::Lost(cost) => {
-                    patience = (2 * patience).max(1).max(cost.saturating_sub(LOOK_COST));
-                    patience
-                }
+                Look::Lost(cost) => (self.machine.steps() - astray_since).max(cost.saturating_sub(LOOK_COST)).max(1),
             };
             self.machine.pause_after(steps, self.outline.len() <= SHORT_OUTLINE);
         }
@@ -184,12 +182,9 @@ impl<'a> Follower<'a> {
         let cost = LOOK_COST
             + CHUNK_COST * self.machine.dirty_chunks().len() as u64
             + DIFFERENCE_COST * self.differences.len() as u64;
-        let last = recording.steps.len() - 1;
         let mut target = None;
         for &Difference { unit, .. } in &self.differences {
-            // The oracle reads the words after the last time.
-            let is_word = words.contains(&(unit * UNIT_BYTES));
-            let Some(used) = recording.history.next_access(unit).or(is_word.then_some(last)) else { continue };
+            let Some(used) = recording.history.next_access(unit) else { continue };
             if recording.steps[used] - recording.steps[time] < cost / 2 {
                 return Look::Lost(cost);
             }
@@ -199,7 +194,13 @@ impl<'a> Follower<'a> {
             steps + (target.map_or(reference.steps, |target| recording.steps[target]) - recording.steps[time]);
         match target {
             _ if arrival > reference.step_limit() => Look::Ended(Ending::Hung),
-            None => Look::Ended(Ending::Correct),
+            None => {
+                let is_right = self.differences.iter().all(|&Difference { unit, bytes }| {
+                    !words.contains(&(unit * UNIT_BYTES))
+                        || reference.accepts(unit - words.start / UNIT_BYTES, u64::from_le_bytes(bytes))
+                });
+                Look::Ended(if is_right { Ending::Correct } else { Ending::Wrong })
+            }
             Some(target) => {
                 self.jump(target, arrival);
                 if arrival - steps > cost { Look::Gained } else { Look::Lost(cost) }

@@ -12,7 +12,7 @@ pub const UNIT_BYTES: usize = 8;
 const UNITS: usize = CHUNK_BYTES / UNIT_BYTES;
 
 /// Finding a chunk's version by its time costs as much as this many entries of the journal.
-const SEARCH_COST: usize = 6;
+const SEARCH_COST: usize = 2;
 
 #[derive(Default)]
 pub struct History {
@@ -22,7 +22,7 @@ pub struct History {
     chunks: Vec<Chunk>,
     /// The places of those that change after time 0.
     changing: Vec<u32>,
-    versions: Vec<[u8; CHUNK_BYTES]>,
+    contents: Vec<[u8; CHUNK_BYTES]>,
     journal: Vec<Write>,
     /// For each time, how much of the journal leads up to it.
     journal_ends: Vec<usize>,
@@ -31,9 +31,9 @@ pub struct History {
 
 struct Chunk {
     number: usize,
-    /// The version at the history's time.
-    current: u32,
-    /// Each version with the time that it dates from.
+    /// Which of `versions` it has at the history's time.
+    current: usize,
+    /// The time that each dates from, and its index in the history's `contents`.
     versions: Vec<(u32, u32)>,
     /// For each unit, the times after which it is read or written before the next.
     accesses: Box<[Vec<u32>; UNITS]>,
@@ -41,8 +41,8 @@ struct Chunk {
 
 struct Write {
     place: u32,
-    before: u32,
-    after: u32,
+    /// The version that it makes.
+    version: u32,
 }
 
 /// A unit that is not as in the reference run: its index in the row, and its bytes.
@@ -59,7 +59,7 @@ impl History {
         }
         self.chunks.drain(..).for_each(|chunk| self.places[chunk.number] = 0);
         self.changing.clear();
-        self.versions.clear();
+        self.contents.clear();
         self.journal.clear();
         self.journal_ends.clear();
         (self.time, self.access_count) = (0, 0);
@@ -71,7 +71,7 @@ impl History {
 
     pub fn bytes(&self) -> usize {
         let chunk = size_of::<Chunk>() + 2 * UNITS * size_of::<Vec<u32>>();
-        self.chunks.len() * chunk + self.versions.len() * (CHUNK_BYTES + 20) + self.access_count * 8
+        self.chunks.len() * chunk + self.contents.len() * (CHUNK_BYTES + 20) + self.access_count * 8
     }
 
     /// Adds the next time, with the machine's memory as it is.
@@ -79,17 +79,17 @@ impl History {
         self.time = self.journal_ends.len();
         for &number in machine.dirty_chunks() {
             let (place, bytes) = (self.place_for(number, machine), &machine.row()[number]);
-            let (chunk, after) = (&mut self.chunks[place], self.versions.len() as u32);
-            if *bytes == self.versions[chunk.current as usize] {
+            let (chunk, content) = (&mut self.chunks[place], self.contents.len() as u32);
+            if *bytes == self.contents[chunk.content()] {
                 continue;
             }
             if self.time > 0 && chunk.versions.last().is_some_and(|&(time, _)| time == 0) {
                 self.changing.push(place as u32);
             }
-            self.versions.push(*bytes);
-            self.journal.push(Write { place: place as u32, before: chunk.current, after });
-            chunk.versions.push((self.time as u32, after));
-            chunk.current = after;
+            self.contents.push(*bytes);
+            chunk.current = chunk.versions.len();
+            chunk.versions.push((self.time as u32, content));
+            self.journal.push(Write { place: place as u32, version: chunk.current as u32 });
         }
         self.journal_ends.push(self.journal.len());
         machine.clean();
@@ -111,7 +111,7 @@ impl History {
     pub fn seek(&mut self, time: usize, machine: &mut Rewindable) {
         let (from, to) = (self.journal_ends[self.time], self.journal_ends[time]);
         self.time = time;
-        let mut set = |chunk: &mut Chunk, version: u32| {
+        let mut set = |chunk: &mut Chunk, version: usize| {
             if std::mem::replace(&mut chunk.current, version) != version {
                 machine.chunk_mut(chunk.number);
             }
@@ -119,15 +119,16 @@ impl History {
         if from.abs_diff(to) > SEARCH_COST * self.changing.len() {
             for &place in &self.changing {
                 let chunk = &mut self.chunks[place as usize];
-                let later = chunk.versions.partition_point(|&(since, _)| since as usize <= time);
-                let (_, version) = chunk.versions[later - 1];
-                set(chunk, version);
+                set(chunk, chunk.version_at(time));
             }
         } else if from < to {
-            self.journal[from..to].iter().for_each(|write| set(&mut self.chunks[write.place as usize], write.after));
+            for write in &self.journal[from..to] {
+                set(&mut self.chunks[write.place as usize], write.version as usize);
+            }
         } else {
-            let writes = self.journal[to..from].iter().rev();
-            writes.for_each(|write| set(&mut self.chunks[write.place as usize], write.before));
+            for write in self.journal[to..from].iter().rev() {
+                set(&mut self.chunks[write.place as usize], write.version as usize - 1);
+            }
         }
     }
 
@@ -136,7 +137,7 @@ impl History {
         for index in 0..machine.dirty_chunks().len() {
             let number = machine.dirty_chunks()[index];
             match self.chunk(number) {
-                Some(chunk) => *machine.chunk_mut(number) = self.versions[chunk.current as usize],
+                Some(chunk) => *machine.chunk_mut(number) = self.contents[chunk.content()],
                 None => *machine.chunk_mut(number) = *machine.initial_chunk(number),
             }
         }
@@ -152,7 +153,7 @@ impl History {
         let (row, unused) = (machine.row(), machine.unused_stack());
         for &number in machine.dirty_chunks() {
             let expected = match self.chunk(number) {
-                Some(chunk) => &self.versions[chunk.current as usize],
+                Some(chunk) => &self.contents[chunk.content()],
                 None => machine.initial_chunk(number),
             };
             if row[number] == *expected {
@@ -182,11 +183,27 @@ impl History {
 
     fn place_for(&mut self, number: usize, machine: &Rewindable) -> usize {
         if self.places[number] == 0 {
-            let current = self.versions.len() as u32;
-            self.versions.push(*machine.initial_chunk(number));
-            self.chunks.push(Chunk { number, current, versions: vec![(0, current)], accesses: Default::default() });
+            let content = self.contents.len() as u32;
+            self.contents.push(*machine.initial_chunk(number));
+            self.chunks.push(Chunk { number, current: 0, versions: vec![(0, content)], accesses: Default::default() });
             self.places[number] = self.chunks.len() as u32;
         }
         self.places[number] as usize - 1
+    }
+}
+
+impl Chunk {
+    fn content(&self) -> usize {
+        self.versions[self.current].1 as usize
+    }
+
+    fn version_at(&self, time: usize) -> usize {
+        let has_begun = |&(since, _): &(u32, u32)| since as usize <= time;
+        let fits = |&version: &usize| {
+            has_begun(&self.versions[version]) && !self.versions.get(version + 1).is_some_and(has_begun)
+        };
+        // Most chunks change within a short part of the run.
+        let likely = [self.current, self.versions.len() - 1, 0].into_iter().find(fits);
+        likely.unwrap_or_else(|| self.versions.partition_point(has_begun) - 1)
     }
 }

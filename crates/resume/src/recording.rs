@@ -12,6 +12,9 @@ const MOST_BYTES: usize = 64 << 20;
 const MOST_CHECKPOINTS: u64 = 1 << 16;
 const CHECKPOINTS_PER_RUN: u64 = 4;
 
+/// Bounds the log of accesses between two checkpoints.
+const LONGEST_STRIDE: u64 = 1 << 18;
+
 /// How many pauses pass between two questions to the budget.
 const PAUSES_PER_QUESTION: u32 = 1 << 14;
 
@@ -22,7 +25,7 @@ pub struct Recording {
     /// The steps up to each time.
     pub steps: Vec<u64>,
     /// The fewest steps between two saved turns of loops.
-    pub stride: u64,
+    stride: u64,
     /// The times that have an outline.
     times: FxHashMap<Box<[u64]>, Vec<u32>>,
     outline_bytes: usize,
@@ -47,18 +50,19 @@ impl Recording {
         runs: u64,
         is_spent: &dyn Fn() -> bool,
     ) -> bool {
-        self.stride = reference.steps / runs.saturating_mul(CHECKPOINTS_PER_RUN).clamp(1, MOST_CHECKPOINTS);
+        let longest = reference.steps.min(LONGEST_STRIDE);
+        let checkpoints = runs.saturating_mul(CHECKPOINTS_PER_RUN).clamp(1, MOST_CHECKPOINTS);
+        self.stride = longest.min(reference.steps / checkpoints);
         let mut saves_returns = true;
         loop {
-            let points = 0..reference.evaluations.len();
             let attempt = self.attempt(machine, reference, saves_returns, is_spent);
-            points.for_each(|point| machine.pause_at_marker(point, false));
+            (0..reference.evaluations.len()).for_each(|point| machine.pause_at_marker(point, false));
             machine.log_accesses(false);
             match attempt {
                 Attempt::Whole => return true,
-                Attempt::TooLarge if self.stride < reference.steps => {
+                Attempt::TooLarge if self.stride < longest || saves_returns => {
                     let shortfall = reference.steps / (self.steps.last().unwrap_or(&0) + 1);
-                    self.stride = (self.stride.max(1) * 2).saturating_mul(shortfall.max(1)).min(reference.steps);
+                    self.stride = (self.stride.max(1) * 2).saturating_mul(shortfall.max(1)).min(longest);
                     saves_returns = false;
                 }
                 Attempt::TooLarge | Attempt::Failed => return false,

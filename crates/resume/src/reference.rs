@@ -18,8 +18,8 @@ pub struct Reference {
     pub steps: u64,
     /// For each point, in the `Subject` phase.
     pub evaluations: Vec<u64>,
-    /// The words that the oracle compares, each with its type if it is a float.
-    compared: Vec<(usize, Option<Type>)>,
+    /// For each word that the oracle compares, its type. Empty if there is none.
+    compared: Vec<Option<Type>>,
 }
 
 impl Reference {
@@ -30,6 +30,7 @@ impl Reference {
         let (cells, words, evaluations) = (cells.to_vec(), words.to_vec(), evaluations.to_vec());
         let mut reference = Reference { cells, words, steps, evaluations, compared: Vec::new() };
         if experiment.oracle == Oracle::Same {
+            reference.compared = vec![None; subject.word_count];
             let outputs = subject.result.iter().chain(subject.effects.iter().map(|(_, shape)| shape));
             outputs.for_each(|shape| reference.compare(shape));
         }
@@ -43,16 +44,22 @@ impl Reference {
 
     /// Judges a run by its outcome, the phase that it ended in, and its words.
     pub fn judge(&self, outcome: Outcome, phase: Phase, word: impl Fn(usize) -> u64) -> Ending {
-        let is_same = |&(index, float): &(usize, Option<Type>)| {
-            let pair = [word(index), self.words[index]];
-            pair[0] == pair[1] || float.is_some_and(|ty| pair.iter().all(|&bits| ty.float(bits.into()).is_nan()))
-        };
         match outcome {
-            Outcome::Returned if self.compared.iter().all(is_same) => Ending::Correct,
+            Outcome::Returned if (0..self.compared.len()).all(|index| self.accepts(index, word(index))) => {
+                Ending::Correct
+            }
             Outcome::OutOfSteps => Ending::Hung,
             _ if outcome != Outcome::Returned && phase == Phase::Subject => Ending::Crashed,
             _ => Ending::Wrong,
         }
+    }
+
+    /// Whether the oracle lets a word end with these bits.
+    pub(crate) fn accepts(&self, index: usize, bits: u64) -> bool {
+        let is_nan = |ty: Type, bits: u64| ty.is_float() && ty.float(bits.into()).is_nan();
+        let expected = self.words[index];
+        bits == expected
+            || self.compared.get(index).copied().flatten().is_none_or(|ty| is_nan(ty, bits) && is_nan(ty, expected))
     }
 
     pub(crate) fn judge_machine(&self, outcome: Outcome, machine: &Rewindable) -> Ending {
@@ -60,22 +67,24 @@ impl Reference {
         self.judge(outcome, machine.phase(), |index| u64::from_le_bytes(words[index]))
     }
 
-    /// Lists the words of an output that this run used, those that say which are in use among them.
+    /// Marks the words of an output that this run used, those that say which are in use among them.
     fn compare(&mut self, shape: &Shape) {
         if let Shape::List { length: Length::Word(word), .. } | Shape::Text { length: Length::Word(word), .. } = *shape
         {
-            self.compared.push((word, None));
+            self.compared[word] = Some(Type::I64);
         }
         match *shape {
-            Shape::Leaf(word, scalar) => self.compared.push((word, scalar.is_float().then(|| scalar.ty()))),
-            Shape::Char(word) | Shape::Symbol { index: word, .. } => self.compared.push((word, None)),
-            Shape::Wide { low, high, .. } => self.compared.extend([(low, None), (high, None)]),
+            Shape::Leaf(word, scalar) => self.compared[word] = Some(scalar.ty()),
+            Shape::Char(word) | Shape::Symbol { index: word, .. } => self.compared[word] = Some(Type::I64),
+            Shape::Wide { low, high, .. } => {
+                [low, high].into_iter().for_each(|word| self.compared[word] = Some(Type::I64))
+            }
             Shape::Text { ref bytes, length } => {
                 let used = length.resolve(bytes.len(), &self.cells, &self.words);
-                self.compared.extend(bytes[..used].iter().map(|&word| (word, None)));
+                bytes[..used].iter().for_each(|&word| self.compared[word] = Some(Type::I8));
             }
             Shape::Choice { tag, .. } => {
-                self.compared.push((tag, None));
+                self.compared[tag] = Some(Type::I64);
                 shape.parts().nth(self.words[tag] as usize).into_iter().for_each(|part| self.compare(part));
             }
             Shape::List { ref items, length } => {

@@ -13,6 +13,9 @@ const FEWEST_RUNS: u64 = 64;
 /// How many steps the runs may stand for between two questions to the budget.
 const STEPS_PER_QUESTION: u64 = 1 << 20;
 
+/// How many points in a row share their threads.
+const NEIGHBOURS: usize = 32;
+
 /// Gives the endings that a [`Rerunner`] does. It serves one thread, for any number of inputs.
 pub struct Resumer<'a> {
     experiment: &'a Experiment,
@@ -28,6 +31,13 @@ pub struct Batch<'a> {
     /// Batches that differ only in `share`, which is below `shares`, have each run once between them.
     pub share: usize,
     pub shares: usize,
+}
+
+impl Batch<'_> {
+    /// Keeps the runs of neighbouring points in one turn of a loop together, since they often reach equal states.
+    fn has(&self, run: Run) -> bool {
+        self.shares == 1 || (run.evaluation + (run.point / NEIGHBOURS) as u64) % self.shares as u64 == self.share as u64
+    }
 }
 
 impl<'a> Resumer<'a> {
@@ -58,19 +68,18 @@ impl<'a> Resumer<'a> {
         let Some(follower) = follower else {
             let counts = reference.evaluations.iter().enumerate();
             let runs = counts.flat_map(|(point, &count)| choice.take(point, count));
-            return runs.skip(batch.share).step_by(batch.shares).all(|run| {
+            return runs.filter(|&run| batch.has(run)).all(|run| {
                 may_go_on() && {
                     visit(run, rerunner.run(reference, run));
                     true
                 }
             });
         };
-        // Runs from one time stay in one share, since they are the ones that reach equal states.
         for time in 0..follower.recording().steps.len() {
             for index in 0..follower.recording().evaluations_after(time).len() {
                 let (point, count) = follower.recording().evaluations_after(time)[index];
                 let (first, runs) = (choice.passed[point], choice.take(point, count));
-                for run in runs.filter(|_| time % batch.shares == batch.share) {
+                for run in runs.filter(|&run| batch.has(run)) {
                     if !may_go_on() {
                         return false;
                     }

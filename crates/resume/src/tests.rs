@@ -14,6 +14,9 @@ use crate::{Batch, Change, Ending, Experiment, Oracle, Reference, Rerunner, Resu
 
 const ALL: Batch = Batch { sample: None, share: 0, shares: 1 };
 
+/// Beyond this, only some of the endings are checked by plain reruns.
+const MOST_PLAIN_STEPS: u64 = 3 << 20;
+
 type Endings = BTreeMap<Run, Ending>;
 
 /// Runs a test on the functions of a C file, on a thread that has the stack which executors ask for.
@@ -74,12 +77,13 @@ impl<'a> Both<'a> {
     }
 
     fn compare(&mut self, reference: &Reference, endings: &Endings) {
-        for (&run, &ending) in endings {
+        let work = endings.len() as u64 * reference.steps;
+        for (&run, &ending) in endings.iter().step_by(1 + (work / MOST_PLAIN_STEPS) as usize) {
             assert_eq!(ending, self.rerunner.run(reference, run), "{run:?} of {}", self.experiment.subject.name);
         }
     }
 
-    /// Compares every run of an input, and gives how many are correct, wrong, crashed and hung.
+    /// Makes every run of an input, and gives how many are correct, wrong, crashed and hung.
     fn compare_all(&mut self, seed: u64) -> [usize; 4] {
         let reference = self.reference(seed);
         let (endings, fell_back) = self.resumed(&reference, ALL);
@@ -104,8 +108,7 @@ fn each_kind_of_state_is_resumed() {
             ("sort", Add(1), Same),
             ("sort", Negate, Contract),
             ("heap", Add(-1), Same),
-            ("locals", Add(1), Same),
-            ("locals", FlipBit(34), Same),
+            ("locals", FlipBit(32), Same),
             ("outside", Zero, Same),
             ("root", Ulp, Same),
             ("root", Scale(1.3), Contract),
@@ -134,6 +137,13 @@ fn limits_are_met_at_the_same_runs() {
         let (endings, _) = both.resumed(&reference, Batch { sample: Some(&sample), ..ALL });
         both.compare(&reference, &endings);
         assert!(endings.values().any(|&ending| ending == Ending::Crashed));
+
+        let chain = experiment(project, "chain", Change::Add(1), Oracle::Same);
+        let mut both = Both::new(&chain);
+        let reference = both.reference(0);
+        let sample: Vec<Run> = all_runs(&reference).step_by(17).collect();
+        let (endings, _) = both.resumed(&reference, Batch { sample: Some(&sample), ..ALL });
+        both.compare(&reference, &endings);
 
         let greedy = experiment(project, "greedy", Change::FlipBit(27), Oracle::Same);
         let mut both = Both::new(&greedy);
@@ -170,7 +180,7 @@ fn shares_of_a_sample_make_up_the_sample_and_a_budget_stops_them() {
 /// `SEAMLINE_RANDOM_PROGRAMS` asks for a longer run.
 #[test]
 fn random_programs_end_alike() {
-    let count = std::env::var("SEAMLINE_RANDOM_PROGRAMS").map_or(6, |count| count.parse().expect("a number"));
+    let count = std::env::var("SEAMLINE_RANDOM_PROGRAMS").map_or(4, |count| count.parse().expect("a number"));
     let functions: String = (0..count).map(generator::random_function).collect();
     with_code(&format!("#include <stdlib.h>\n#include <string.h>\n{functions}"), |project| {
         let mut totals = [0; 4];

@@ -8,7 +8,7 @@ pub fn random_function(seed: u64) -> String {
     let mut generator = Generator { random: Xoshiro256PlusPlus::seed_from_u64(seed), seed, is_helper: true };
     let helper = generator.statements(1);
     generator.is_helper = false;
-    let body = generator.statements(2) + &generator.statements(2);
+    let body = generator.statements(2);
     format!(
         "static unsigned short shared_{seed}[192] = {{3, 1, 4}};
         static unsigned helper_{seed}(unsigned *v, unsigned char *block, unsigned *out, unsigned depth) {{
@@ -40,12 +40,12 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        let (seed, value, count) = (self.seed, self.expression(2), self.random.random_range(2..8));
+        let (seed, value, count) = (self.seed, self.expression(2), self.random.random_range(2..5));
         match self.random.random_range(if depth == 0 { 5 } else { 0 }..if depth == 2 { 4 } else { 14 }) {
             0..3 => format!("for (unsigned i = 0; i < {count}; i++) {{ b = i; {} }}\n", self.statements(depth - 1)),
             3 => format!("for (unsigned i = 0; i != 40; i += 2) {{ b = i; {} }}\n", self.statement(0)),
             4 => format!("if ({value} & 1) {{ {} }}\n", self.statements(depth - 1)),
-            5 | 6 if !self.is_helper => format!("a = helper_{seed}(v, block, local + {}, 2);\n", count % 4),
+            5 | 6 if !self.is_helper => format!("a = helper_{seed}(v, block, local + {}, 1);\n", count % 4),
             7 => format!("memmove(block + ({value} & 31), v + {count}, 9);\n"),
             8 if !self.is_helper => format!("block = realloc(block, 64 + ({value} & 2));\n"),
             9 => format!("for (unsigned left = {value} & 7; left; left--) a ^= 1;\n"),

@@ -86,10 +86,15 @@ static unsigned descend(unsigned n) {
 /* A few more calls overflow the stack. */
 unsigned deep(void) { return descend(80) + descend(82); }
 
+static unsigned link(unsigned n) { return n ? (link(n - 1) ^ n) | 1 : 0; }
+
+/* A saved stack for each return would not fit in a recording. */
+unsigned chain(void) { return link(1500); }
+
 /* A flipped bit asks for more heap than a resumed run has, though not more than any run has. */
 unsigned greedy(void) {
     unsigned sum = 0;
-    for (unsigned i = 0; i < 60000; i++) sum++;
+    for (unsigned i = 0; i < 54000; i++) sum++;
     unsigned char *block = malloc(16u);
     block[3] = 7;
     return block[3] + sum / 2;
