@@ -6,7 +6,7 @@ use ir::Diagnostic;
 use serde_json::{Value, json};
 
 use crate::arguments::Format;
-use crate::{COULD_NOT_RUN, print};
+use crate::output::{COULD_NOT_RUN, print};
 
 struct Tool {
     name: &'static str,

@@ -1,0 +1,1 @@
+//! Internal to seamline: a report as one self-contained page.
