@@ -3,6 +3,7 @@
 mod certification;
 mod coverage;
 pub mod floats;
+mod kinds;
 mod learning;
 mod model;
 pub mod perturbation;
@@ -13,6 +14,7 @@ mod text;
 
 pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
+pub use kinds::{KINDS, Kind};
 pub use learning::{Axis, Learn, LeastMargin, Polynomial, Sphere, TestedPoint};
 pub use model::*;
 pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};
