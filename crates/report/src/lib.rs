@@ -11,6 +11,7 @@ mod proof;
 mod snippet;
 mod summary;
 mod text;
+mod verdict;
 
 pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
@@ -20,6 +21,7 @@ pub use model::*;
 pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};
 pub use snippet::decode;
 pub use text::{Text, figure, show};
+pub use verdict::Verdict;
 
 pub fn to_json(report: &Report) -> String {
     serde_json::to_string_pretty(report).expect("a report has only string keys") + "\n"

@@ -20,6 +20,12 @@ pub struct Function {
     pub name: String,
     pub file: String,
     pub line: u32,
+    /// From `check`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<crate::Verdict>,
+    /// With the verdicts `tested` and `partly-proved`: the kinds of finding that no proof rules out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproved: Vec<String>,
     /// Why it could not be run, or not on every input.
     pub skipped: Option<String>,
     pub runs: u64,
