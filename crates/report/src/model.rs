@@ -32,6 +32,9 @@ pub struct Function {
     /// With a journal: the executions that it saved, which `runs` leaves out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reused: Option<u64>,
+    /// This is an earlier run's result, since nothing that it rests on has changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cached: bool,
     /// The budget ended a search that would have gone on.
     pub cut_short: bool,
     pub findings: Vec<Finding>,

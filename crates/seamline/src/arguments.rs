@@ -107,6 +107,13 @@ pub enum Verb {
         #[command(flatten)]
         black_box: BlackBoxOptions,
     },
+    /// Say what a kind of finding means and what to do about it, or list the kinds
+    Explain {
+        #[arg(value_parser = crate::reference::kind_names())]
+        kind: Option<String>,
+    },
+    /// Print a script that completes seamline's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Say which compilers and solvers were found, and how to get the rest
     Doctor {
         #[arg(long, value_enum, default_value_t)]
@@ -136,6 +143,12 @@ pub struct Subjects {
     /// How many cores to use [default: all cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// Analyse every function again, and keep no result; SEAMLINE_NO_CACHE=1 does the same
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Run again whenever a source or a setting is saved, until Ctrl-C
+    #[arg(long)]
+    pub watch: bool,
     /// Flags for the compiler
     #[arg(last = true, value_name = "COMPILER FLAGS")]
     pub compiler_flags: Vec<String>,

@@ -12,6 +12,7 @@ pub fn subjects() -> PathBuf {
 pub fn command(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_seamline"));
     command.current_dir(folder).env("SEAMLINE_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command.env("SEAMLINE_NO_CACHE", "1");
     command
 }
 
