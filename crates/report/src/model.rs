@@ -55,6 +55,8 @@ pub struct Function {
     pub learn: Option<crate::Learn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub perturb: Option<crate::perturbation::Perturb>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<crate::Page>,
 }
 
 /// What `run` saw.

@@ -140,6 +140,9 @@ pub struct Subjects {
     pub range: Vec<Range>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Also write the report as one self-contained page, with sources and plots
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// How many cores to use [default: all cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
