@@ -14,13 +14,18 @@ use crate::black_box::{BlackBoxJob, BlackBoxOptions};
 use crate::certifying::CertifyTask;
 use crate::doctor;
 use crate::job::{Job, in_pool};
-use crate::output::{COULD_NOT_RUN, complain, deliver};
+use crate::output::{COULD_NOT_RUN, complain, print, deliver};
+use crate::reference;
 use crate::settings::Settings;
 use crate::task::Task;
 
+/// Does what the arguments of the process ask.
 pub fn main() -> ExitCode {
+    crate::progress::show();
     let status = match Arguments::parse().verb {
         Verb::Doctor { format } => doctor::examine(format),
+        Verb::Explain { kind } => print(&reference::explanation(kind.as_deref())).map(|()| 0),
+        Verb::Completions { shell } => print(&reference::completions(shell)).map(|()| 0),
         Verb::Check { subjects, limits } => work(&subjects, limits, Task::Check),
         Verb::Seams { subjects, limits, black_box } => work_on(&black_box, &subjects, limits, Task::Seams),
         Verb::Learn { subjects, limits, black_box } => work_on(&black_box, &subjects, limits, Task::Learn),

@@ -1,4 +1,24 @@
 //! Finds the exact inputs where numerical C and Rust code jumps or fails.
+//!
+//! The library runs `seamline check` from a program, most often from a test. Like the command, it needs clang for C and
+//! rustc for Rust when it runs.
+//!
+//! ```no_run
+//! #[test]
+//! fn the_curve_is_continuous() -> Result<(), seamline::Error> {
+//!     let report = seamline::Check::new("src/curve.c")
+//!         .function("celsius")
+//!         .spec("requires 0 <= ratio <= 1; continuous;")
+//!         .runs(100_000)
+//!         .run()?;
+//!     assert!(!report.has_errors(), "{report}");
+//!     Ok(())
+//! }
+//! ```
+//!
+//! The items on this page keep working in every later release. The `seamline-*` crates are internal.
+#![warn(missing_docs)]
+#![allow(clippy::test_attr_in_doctest)]
 
 mod analysis;
 mod arguments;
@@ -12,15 +32,19 @@ mod files;
 mod findings;
 mod job;
 mod learning;
+mod library;
 mod output;
 mod perturbing;
 mod progress;
 mod proving;
+mod reference;
 mod replay;
 mod selection;
 mod settings;
 mod target;
 mod task;
+
+pub use library::{Check, Error, Finding, Function, Report};
 
 /// The command line itself, which is no part of the library's interface.
 #[doc(hidden)]

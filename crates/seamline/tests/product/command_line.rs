@@ -122,3 +122,25 @@ fn doctor_finds_clang_or_says_how_to_get_it() {
         Done::from(command(&subjects()).arg("doctor").env("PATH", "").env_remove("SEAMLINE_CLANG").output().unwrap());
     assert!(bare.status == 2 && bare.out.contains("apt-get install clang"), "{}", bare.out);
 }
+
+#[test]
+fn kinds_are_explained_and_a_misspelt_one_is_corrected() {
+    let explain = |words: &[&str]| run(&subjects(), &[&["explain"], words].concat());
+    assert_eq!(explain(&[]).out.lines().count(), 12);
+    assert!(explain(&["jump"]).out.contains("discontinuous when"));
+    let misspelt = explain(&["overflw"]);
+    assert!(misspelt.status == 2 && misspelt.err.contains("'overflow'"), "{}", misspelt.err);
+}
+
+#[test]
+fn bash_completes_verbs_and_options() {
+    let script = run(&subjects(), &["completions", "bash"]).out;
+    let completed = |words: &str| {
+        let ask =
+            r#"COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _seamline seamline "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}""#;
+        let folder = folder_with(&[("ask", &format!("{script}\nCOMP_WORDS=({words}); {ask}; echo ${{COMPREPLY[@]}}"))]);
+        Done::from(std::process::Command::new("bash").arg(folder.path().join("ask")).output().unwrap()).out
+    };
+    assert_eq!(completed("seamline cer"), "certify\n");
+    assert_eq!(completed("seamline cover --stra"), "--strategy\n");
+}

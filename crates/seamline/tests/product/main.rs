@@ -8,6 +8,7 @@ mod failures;
 mod firmware;
 mod jumps;
 mod learn;
+mod library;
 mod monotonic;
 mod native;
 mod perturb;
