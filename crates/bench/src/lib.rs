@@ -17,6 +17,11 @@ pub const FUNCTIONS: &str = "\
 /// The bits of two doubles. A function of one ignores the second.
 pub type Input = [u64; 2];
 
+/// The command line, without the flag that `cargo bench` adds.
+pub fn arguments() -> impl Iterator<Item = String> {
+    std::env::args().filter(|word| word != "--bench")
+}
+
 /// That of a benchmark, which tells whether its targets are met.
 pub fn exit_code(outcome: Result<bool>) -> ExitCode {
     match outcome {

@@ -26,7 +26,7 @@ enum Task {
 pub fn print_table(seeds: u64) -> Result<()> {
     let folder = TempDir::new()?;
     let source = folder.path().join("prediction.c");
-    fs::write(&source, include_str!("../../../drivers/prediction.c"))?;
+    fs::write(&source, include_str!("../../drivers/prediction.c"))?;
     let project = Project::load(&Request { paths: vec![source], ..Request::default() }, &|_, _| {})?;
     println!("\nPrediction: totals over {seeds} seeds, with at most {WORK} units of work for an outcome or a draw");
     let titles = ["predict", "found", "begun", "completed", "backtracks", "work"];

@@ -24,7 +24,7 @@ pub struct Outcome {
 impl Replayer {
     pub fn new(root: &Path, source: &Path, prototype: &Prototype, callees: &Library) -> Result<Replayer> {
         let folder = TempDir::new()?;
-        fs::write(folder.path().join("replay.c"), include_str!("../../../drivers/replay.c"))?;
+        fs::write(folder.path().join("replay.c"), include_str!("../../drivers/replay.c"))?;
         let mut gcc = Command::new("gcc");
         gcc.current_dir(&folder).args(["-w", "--coverage", "-ffp-contract=off", "-o", "replay", "replay.c"]);
         gcc.args([format!("-DFUNCTION={}", prototype.name), format!("-DARITY={}", prototype.arity)]);

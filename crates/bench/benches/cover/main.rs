@@ -1,7 +1,7 @@
 //! Sets `seamline cover` beside libFuzzer and uniform sampling on fdlibm, as gcov counts native replays. Then measures
 //! what prediction saves in building paths.
 //!
-//! `cargo run --release -p seamline-bench --bin cover [-- OPTIONS] [FUNCTION...]`
+//! `cargo bench --bench cover [-- OPTIONS] [FUNCTION...]`
 
 mod gcov;
 mod prediction;
@@ -16,7 +16,7 @@ use front::{Project, Request};
 use gcov::{Outcome, Replayer, items};
 use seamline_bench::checked::Checked;
 use seamline_bench::peers::Library;
-use seamline_bench::{FUNCTIONS, Input, Result, exit_code, fetch_fdlibm};
+use seamline_bench::{FUNCTIONS, Input, Result, arguments, exit_code, fetch_fdlibm};
 use serde_json::Value;
 
 /// The outcomes of all the functions that some input is known to take.
@@ -66,7 +66,7 @@ struct Row {
 }
 
 fn main() -> ExitCode {
-    exit_code(run(Arguments::parse()))
+    exit_code(run(Arguments::parse_from(arguments())))
 }
 
 /// Whether the targets are met.

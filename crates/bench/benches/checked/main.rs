@@ -1,7 +1,7 @@
 //! Times fdlibm's double functions three ways, one at a time on one thread: compiled by `clang -O2`, in seamline's
 //! checked JIT with the path recorded, and under libFuzzer with its value profile.
 //!
-//! `cargo run --release -p seamline-bench [-- --no-fuzzer] [FUNCTION...]`
+//! `cargo bench --bench checked [-- --no-fuzzer] [FUNCTION...]`
 
 mod table;
 
@@ -12,7 +12,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use seamline_bench::checked::Checked;
 use seamline_bench::peers::Library;
-use seamline_bench::{FUNCTIONS, Input, Result, exit_code, fetch_fdlibm};
+use seamline_bench::{FUNCTIONS, Input, Result, arguments, exit_code, fetch_fdlibm};
 
 use crate::table::{Row, Times};
 
@@ -29,9 +29,9 @@ fn main() -> ExitCode {
 /// Whether the targets are met.
 fn run() -> Result<bool> {
     if cfg!(debug_assertions) {
-        return Err("an unoptimised build says nothing of speed: add --release".into());
+        return Err("an unoptimised build says nothing of speed: use `cargo bench`".into());
     }
-    let mut names: Vec<String> = std::env::args().skip(1).collect();
+    let mut names: Vec<String> = arguments().skip(1).collect();
     let fuzzes = names.extract_if(.., |name| name == "--no-fuzzer").count() == 0;
     if let Some(unknown) = names.iter().find(|&name| !FUNCTIONS.split(' ').any(|known| known == name)) {
         return Err(format!("`{unknown}` is neither --no-fuzzer nor one of: {FUNCTIONS}").into());

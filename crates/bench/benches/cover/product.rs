@@ -26,14 +26,15 @@ pub fn build() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--release", "-p", "seamline"]);
     output_of(cargo.stderr(Stdio::inherit()))?;
-    Ok(std::env::current_exe()?.with_file_name("seamline"))
+    // A benchmark is in `deps`, beside which the binary is.
+    Ok(std::env::current_exe()?.with_file_name("../seamline"))
 }
 
 impl Run {
     pub fn new(binary: &Path, root: &Path, names: &[String], seconds_each: f64) -> Result<Run> {
         let mut command = Command::new("python3");
         command.args(["-c", WITH_PEAK_MEMORY]).arg(binary).arg("cover").arg(root);
-        command.args(["--format", "json", "--time", &seconds_each.to_string()]);
+        command.args(["--no-cache", "--format", "json", "--time", &seconds_each.to_string()]);
         let started = Instant::now();
         let output = String::from_utf8(output_of(command.args(names.iter().flat_map(|name| ["-f", name])))?)?;
         let seconds = started.elapsed().as_secs_f64();

@@ -1,6 +1,6 @@
 //! Counts the executions that `learn` and uniform random testing need to break a contract, and times the learner.
 //!
-//! `cargo run --release -p seamline-bench --bin learn`
+//! `cargo bench --bench learn`
 
 mod mutants;
 mod piecewise;
