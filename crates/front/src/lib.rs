@@ -2,22 +2,33 @@
 
 mod c;
 mod cache;
+mod fingerprint;
+mod inputs;
 mod memo;
 mod points;
+mod process;
 mod rust;
 mod signature;
+mod text;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 pub use c::{Compiler, compilers};
-pub use cache::cache_folder;
+pub use cache::{Cache, Digest, cache_folder};
 pub use contract::Source;
+pub use fingerprint::{Fingerprint, Lines};
 pub use harness::Refusal;
+pub use inputs::changed_since;
 use ir::{Diagnostic, Func, Program};
 pub use rust::rust_compilers;
 pub use signature::signature_judge;
 use subject::{Judge, Perturbable, Subject, Universal, Wanted};
+pub use text::read_text;
+
+/// Begins the name of the function that stands where an assertion is written.
+const MARKER_PREFIX: &str = "__seamline_assert_";
 
 /// The user's code, compiled and indexed.
 pub struct Project {
@@ -26,6 +37,8 @@ pub struct Project {
     rust: rust::Sources,
     functions: Vec<FunctionEntry>,
     notes: Vec<Diagnostic>,
+    /// When loading began.
+    start: SystemTime,
 }
 
 /// What the user asked for.
@@ -98,13 +111,14 @@ impl Project {
         request: &Request,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Project, Diagnostic> {
+        let start = SystemTime::now();
         let (mut rust, rest) = rust::Sources::load(environment, request, progress)?;
         let (c, c_notes) = rest.map(|rest| c::Sources::load(environment, &rest, progress)).transpose()?.unzip();
         let notes = [c_notes.unwrap_or_default(), std::mem::take(&mut rust.notes)].concat();
         let mut functions = std::mem::take(&mut rust.functions);
         functions.extend(c.iter().flat_map(c::Sources::functions));
         functions.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        Ok(Project { c, rust, functions, notes })
+        Ok(Project { c, rust, functions, notes, start })
     }
 
     /// In the order of their files and lines.

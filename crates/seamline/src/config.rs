@@ -103,7 +103,7 @@ pub fn find(paths: &[PathBuf]) -> Option<PathBuf> {
 pub fn read(path: &Path) -> Result<Config, Diagnostic> {
     let unreadable = |error| Diagnostic::new(format!("cannot read {}: {error}", path.display()));
     let path = path.canonicalize().map_err(unreadable)?;
-    let reader = Reader { text: decode(&std::fs::read(&path).map_err(unreadable)?), path };
+    let reader = Reader { text: front::read_text(&path)?, path };
     if let Some(version) = reader.parse::<Versioned>()?.version.filter(|version| *version.get_ref() != VERSION) {
         let message =
             format!("this is version {} of the format, and this seamline reads version {VERSION}", version.get_ref());
@@ -231,18 +231,6 @@ impl Reader {
 }
 
 const LITERAL_STRINGS: &str = "put text with backslashes in single quotes: '...' or '''...'''";
-
-/// UTF-8 or UTF-16 by the byte-order mark, and else UTF-8 or Latin-1.
-pub fn decode(bytes: &[u8]) -> String {
-    let wide = |rest: &[u8], read: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.chunks_exact(2).map(|pair| read([pair[0], pair[1]])).collect::<Vec<u16>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => report::decode(rest),
-    }
-}
 
 /// The key and a suggestion, from serde's "unknown field `x`, expected one of `a`, `b`".
 fn unknown_key(message: &str) -> Option<(&str, String)> {

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use ir::Diagnostic;
 
 use crate::cache::Digest;
+use crate::process::{Stopped, run_limited};
 
 /// Changes whenever an entry of the cache would mean something else than before.
 const FORMAT: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
@@ -91,12 +92,17 @@ impl Clang {
         }
         let mut command = Command::new(&self.path);
         command.current_dir(directory).args(arguments).args(ALWAYS).args(["-o", "-", "-x", "c"]).arg(source);
-        let output = command.stdin(Stdio::null()).output().map_err(|error| {
-            Diagnostic::new(format!("cannot run {}: {error}", self.path.display())).help(INSTALL_HELP)
+        let output = run_limited(&mut command).map_err(|stopped| match stopped {
+            Stopped::CannotRun(error) => {
+                Diagnostic::new(format!("cannot run {}: {error}", self.path.display())).help(INSTALL_HELP)
+            }
+            Stopped::Exceeded(error) => {
+                Diagnostic { message: format!("clang {} on {}", error.message, source.display()), ..error }
+            }
         })?;
         if output.status.code().is_none() {
             let message = format!("clang was stopped while it compiled {} ({})", source.display(), output.status);
-            return Err(Diagnostic::new(message));
+            return Err(Diagnostic::new(message).help("if nothing interrupted it, the code may nest too deeply"));
         }
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         Ok(Output { succeeded: output.status.success(), stdout: output.stdout, stderr })
@@ -124,7 +130,7 @@ pub fn compilers() -> Vec<Compiler> {
 }
 
 fn describe(path: PathBuf) -> Option<Compiler> {
-    let output = Command::new(&path).arg("--version").stdin(Stdio::null()).output().ok()?;
+    let output = run_limited(Command::new(&path).arg("--version")).ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let version = text.split_once("clang version ")?.1.split(|c: char| c.is_whitespace() || c == '-').next()?;
     Some(Compiler { path, version: version.to_owned() })

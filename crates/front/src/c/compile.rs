@@ -61,6 +61,7 @@ struct Run {
 
 /// Each repetition adds to what is known or takes from what is tried, so this ends.
 pub(super) fn compile(tools: &Tools, job: &Job, key: Digest, source: Arc<Text>) -> Result<Compiled, Diagnostic> {
+    crate::text::check_source(&source.bytes).map_err(|error| super::plan::unreadable(&job.source, &error))?;
     let start = SystemTime::now();
     let has_intrinsics = source.contains("intrin.h>") || source.contains("arm_neon.h>");
     let mut compilation = Compilation {

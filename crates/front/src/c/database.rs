@@ -1,6 +1,5 @@
 //! Reads `compile_commands.json`.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use ir::{Diagnostic, Position};
@@ -42,10 +41,7 @@ impl Database {
     }
 
     pub fn read(path: &Path) -> Result<Database, Diagnostic> {
-        let bytes =
-            fs::read(path).map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?;
-        let text = String::from_utf8_lossy(&bytes);
-        let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+        let entries: Vec<Entry> = serde_json::from_str(&crate::read_text(path)?).map_err(|error| {
             let (line, column) = (error.line() as u32, error.column().max(1) as u32);
             Diagnostic::new(format!("this is no compilation database: {error}"))
                 .at(Position { path: path.to_owned(), line, column, text: None })
@@ -168,8 +164,8 @@ pub(super) fn expand_response_files(words: &[String], directory: &Path) -> Resul
         if files_read > MOST_RESPONSE_FILES {
             return Err(error("it includes itself"));
         }
-        let bytes = fs::read(&path).map_err(|why| error(&why.to_string()).help("build the project once to make it"))?;
-        let text = String::from_utf8_lossy(&bytes).replace('\r', "");
+        let text = crate::read_text(&path).map_err(|error| error.help("build the project once to make it"))?;
+        let text = text.replace('\r', "");
         pending.extend(shlex::split(&text).ok_or_else(|| error("a quote is not closed"))?.into_iter().rev());
     }
     Ok(expanded)

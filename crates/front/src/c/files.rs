@@ -1,10 +1,9 @@
 //! Source files, each read, hashed and scanned at most once in a run.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
+use std::{fs, io};
 
 use ir::Position;
 
@@ -15,7 +14,7 @@ use crate::memo::Memo;
 #[derive(Default)]
 pub(super) struct Files {
     canonical: Memo<PathBuf, PathBuf>,
-    texts: Memo<PathBuf, Result<Arc<Text>, io::ErrorKind>>,
+    texts: Memo<PathBuf, Result<Arc<Text>, (io::ErrorKind, String)>>,
 }
 
 pub(super) struct Text {
@@ -36,16 +35,15 @@ impl Files {
 
     pub fn read(&self, path: &Path) -> io::Result<Arc<Text>> {
         let path = self.canonical(path);
-        Ok(self.texts.get(&path, || Text::read(&path).map(Arc::new).map_err(|error| error.kind()))?)
+        let read = || Text::read(&path).map(Arc::new).map_err(|error| (error.kind(), error.to_string()));
+        self.texts.get(&path, read).map_err(|(kind, message)| io::Error::new(kind, message))
     }
 }
 
 impl Text {
     fn read(path: &Path) -> io::Result<Text> {
-        let mut file = File::open(path)?;
-        let modified = file.metadata()?.modified().ok();
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
+        let modified = fs::metadata(path)?.modified().ok();
+        let bytes = crate::text::read_source(path)?;
         let (path, digest) = (path.to_owned(), Digest::of(&bytes));
         Ok(Text { path, bytes, digest, modified, may_be_annotated: OnceLock::new(), outline: OnceLock::new() })
     }

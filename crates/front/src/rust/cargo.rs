@@ -38,6 +38,7 @@ pub(super) struct Crate<'a> {
 /// How cargo is run.
 struct Job<'a> {
     of: &'a Crate<'a>,
+    slot: &'a Slot,
     mirror: Mirror,
     target_folder: PathBuf,
     arguments: Vec<String>,
@@ -93,13 +94,14 @@ impl<'a> Crate<'a> {
         rustc_flags.push(mirror.remap_flag());
         let others = self.other_copies();
         let key = others.values().fold(key.and(format!("{arguments:?}")), |key, bytes| key.and(bytes));
-        let job = Job { of: &self, mirror, target_folder, arguments, rustc_flags, chosen };
+        let job = Job { of: &self, slot: &slot, mirror, target_folder, arguments, rustc_flags, chosen };
         let (units, edited) = rewrite::compile(&self.files, instances, marks, (cache, key), |copies| {
             job.mirror.update(&others.clone().into_iter().chain(copies.clone()).collect()).map_err(write_error)?;
             job.run()
         })?;
         slot.release();
-        Build::new(Compiled { units, slot: Some(slot), edition: None }, self.files, edited, instances)
+        let compiled = Compiled { units, slot: Some(slot), edition: None, compiler: self.toolchain.identity };
+        Build::new(compiled, self.files, edited, instances)
     }
 
     /// Cargo's arguments, and the members that they choose.
@@ -208,7 +210,7 @@ impl Job<'_> {
 
     /// Cargo's message on each crate of this build, whether it was compiled now or before.
     fn check(&self) -> Result<Vec<Value>, Failure> {
-        let answer = output(&mut self.command())?;
+        let answer = output(self.command().stdin(self.slot.hold()))?;
         let messages = json_lines(&answer.stdout);
         if answer.status.success() {
             return Ok(messages.filter(|message| message["reason"] == "compiler-artifact").collect());
@@ -238,7 +240,11 @@ impl Job<'_> {
                     Unit::in_memory(&name, role, sources, fs::read(&text)?)
                 }
                 None if artifact["package_id"].as_str().is_some_and(|id| id.contains("path+")) => {
-                    Unit::in_memory(&name, Role::Dependency, Vec::new(), fs::read(&text)?)
+                    let mut unit = Unit::in_memory(&name, Role::Dependency, Vec::new(), fs::read(&text)?);
+                    unit.other_inputs = Dependencies::read(&text.with_extension("d"), &|path| self.locate(path))?.files;
+                    unit.other_inputs.retain(|path| !path.starts_with(&self.target_folder));
+                    unit.other_inputs.push(manifest.clone());
+                    unit
                 }
                 None => fs::metadata(&text).map(|_| Unit::on_disk(&name, &text))?,
             };

@@ -1,8 +1,8 @@
 //! The user's source files, and how modules lead from one to the next.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use ir::Position;
 
@@ -27,7 +27,7 @@ pub(super) struct Text {
 
 impl Text {
     pub fn read(path: &Path, module: Vec<String>) -> Option<Text> {
-        let text = path.is_file().then(|| fs::read_to_string(path).ok())??;
+        let text = read_utf8(path).ok()?;
         let digest = Digest::of(text.as_bytes());
         let text = text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned();
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
@@ -67,6 +67,15 @@ impl Text {
         let path = outer.chain(context.owner.as_ref().map(|owner| &owner.name)).chain([function.name.as_ref()?]);
         Some(path.map(String::as_str).collect::<Vec<_>>().join("::"))
     }
+}
+
+pub(super) fn read_utf8(path: &Path) -> io::Result<String> {
+    let bytes = crate::text::read_source(path)?;
+    crate::text::check_source(&bytes)?;
+    String::from_utf8(bytes).map_err(|error| {
+        let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
+        io::Error::other(format!("line {line} is not UTF-8, which rustc insists on; save it as UTF-8"))
+    })
 }
 
 /// Adds a crate's root and the files of its modules, whether or not a `cfg` leaves them out.

@@ -14,7 +14,7 @@ use super::mirror::Mirror;
 use super::points::Marks;
 use super::rewrite::{self, Copies};
 use super::slot::{Slot, write_error};
-use super::toolchain::{Toolchain, output, with_own_flags};
+use super::toolchain::{Toolchain, limited_output, with_own_flags};
 use super::unit::{Role, Unit};
 use super::{Settings, flags};
 use crate::cache::Digest;
@@ -53,7 +53,7 @@ pub(super) fn build(
     let mut files = Files::new();
     files::add_crate(&mut files, root);
     if files.is_empty() {
-        let reason = fs::read_to_string(root).err().map_or("it is no file".into(), |error| error.to_string());
+        let reason = files::read_utf8(root).err().map_or("it is no file".into(), |error| error.to_string());
         return Err(Diagnostic::new(format!("cannot read {}: {reason}", root.display())));
     }
     let toolchain = Toolchain::find(settings.environment.rustc.as_deref(), root.parent().unwrap_or(root))?;
@@ -92,7 +92,7 @@ impl Job<'_> {
             }
         };
         let unit = Unit::in_memory(&self.name, Role::Chosen, record.dependencies, text);
-        Ok(Compiled { units: vec![unit], slot: None, edition: record.edition })
+        Ok(Compiled { units: vec![unit], slot: None, edition: record.edition, compiler: self.toolchain.identity })
     }
 
     /// Stands for what these files and variables hold now, and the libraries that the flags name.
@@ -132,7 +132,7 @@ impl Job<'_> {
         command.args(["--crate-type=lib", "--emit=dep-info", "--error-format=json", "--crate-name", &self.name]);
         command.args(edition.map(|edition| format!("--edition={edition}"))).arg("--out-dir").arg(folder);
         command.arg(format!("-Cincremental={}", folder.join("incremental").display())).arg(mirror.image(self.root));
-        let answer = output(&mut command)?;
+        let answer = limited_output(&mut command, self.root)?;
         let locate = |path: &Path| mirror.original(&self.toolchain.folder.join(path));
         if !answer.status.success() {
             let errors = json_lines(&answer.stderr).filter_map(|line| CompileError::read(&line, &locate)).collect();

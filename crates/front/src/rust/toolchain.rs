@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use ir::Diagnostic;
 
 use crate::Compiler;
 use crate::cache::Digest;
+use crate::process::{Stopped, run_limited};
 
 /// Changes whenever an entry of the cache would mean something else than before.
 const FORMAT: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
@@ -90,11 +91,22 @@ impl Toolchain {
 }
 
 pub(super) fn output(command: &mut Command) -> Result<Output, Diagnostic> {
-    command.stdin(Stdio::null()).output().map_err(|error| {
-        let program = command.get_program().display();
-        Diagnostic::new(format!("seamline needs `{program}` to read Rust, and cannot run it: {error}"))
-            .help(INSTALL_HELP)
+    command.output().map_err(|error| cannot_run(command, &error))
+}
+
+/// For one run of rustc. What cargo builds may rightly take any time.
+pub(super) fn limited_output(command: &mut Command, source: &Path) -> Result<Output, Diagnostic> {
+    run_limited(command).map_err(|stopped| match stopped {
+        Stopped::CannotRun(error) => cannot_run(command, &error),
+        Stopped::Exceeded(error) => {
+            Diagnostic { message: format!("rustc {} on {}", error.message, source.display()), ..error }
+        }
     })
+}
+
+fn cannot_run(command: &Command, error: &std::io::Error) -> Diagnostic {
+    let program = command.get_program().display();
+    Diagnostic::new(format!("seamline needs `{program}` to read Rust, and cannot run it: {error}")).help(INSTALL_HELP)
 }
 
 /// The compiler that the user chose, if any.

@@ -53,15 +53,16 @@ const TIME_TO_VERIFY: Duration = Duration::from_secs(60);
 impl CertifyTask {
     /// A certificate to verify supplies what the command line leaves out.
     pub fn new(mut options: CertifyOptions, subjects: &mut Subjects, limits: &mut Limits) -> Result<Self, Diagnostic> {
-        let profile = options.profile.as_ref().map(|path| Profile::parse(path, &read(path)?)).transpose()?;
-        let request =
-            Request { method: options.method, sampling: Sampling { confidence: options.confidence, profile } };
+        let profile =
+            options.profile.as_ref().map(|path| Profile::parse(path, &front::read_text(path)?)).transpose()?;
+        let sampling = Sampling { confidence: options.confidence, profile };
+        let request = Request { method: options.method, sampling, is_after_search: false };
         let mut stored = None;
         if let Some(path) = &options.verify {
             let refuse = |why: String| {
                 Diagnostic::new(format!("{} {why}", path.display())).help("write it anew with --certificate")
             };
-            let certificate = stored.insert(Certificate::parse(&read(path)?).map_err(refuse)?);
+            let certificate = stored.insert(Certificate::parse(&front::read_text(path)?).map_err(refuse)?);
             let origin = &certificate.origin;
             if subjects.paths.is_empty() && subjects.config.is_none() {
                 options.emit_guard = options.emit_guard.map(|path| std::path::absolute(&path).unwrap_or(path));
@@ -146,12 +147,6 @@ fn way(from: &Path, to: &Path) -> PathBuf {
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
     let way: PathBuf = from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect();
     if way.as_os_str().is_empty() { ".".into() } else { way }
-}
-
-fn read(path: &Path) -> Result<String, Diagnostic> {
-    let bytes =
-        std::fs::read(path).map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())));
-    Ok(String::from_utf8_lossy(&bytes?).into_owned())
 }
 
 fn method_named(name: String) -> Result<Method, String> {

@@ -18,12 +18,10 @@ const FORM: &str = r#"write one input on each line, with the parameters by name,
 
 impl Given {
     pub fn read(path: &Path) -> Result<Given, Diagnostic> {
-        let bytes = std::fs::read(path).map_err(|error| {
-            let help = "--inputs takes `all`, a count, or a file with one JSON object on each line";
-            Diagnostic::new(format!("cannot read {}: {error}", path.display())).help(help)
-        })?;
+        let help = "--inputs takes `all`, a count, or a file with one JSON object on each line";
+        let text = front::read_text(path).map_err(|error| error.help(help))?;
         let mut given = Given { path: Some(path.to_owned()), inputs: Vec::new() };
-        for (line, text) in (1..).zip(crate::config::decode(&bytes).lines()) {
+        for (line, text) in (1..).zip(text.lines()) {
             // Files that were joined keep their byte-order marks.
             let text = text.trim_start_matches('\u{feff}');
             let (message, column) = match serde_json::from_str(text) {
