@@ -13,6 +13,7 @@ mod snippet;
 mod summary;
 mod text;
 mod verdict;
+mod witness;
 
 pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
@@ -24,6 +25,7 @@ pub use proof::{Check, CheckStatus, ListedLine, Prove, Region};
 pub use snippet::decode;
 pub use text::{Text, figure, show};
 pub use verdict::Verdict;
+pub use witness::{ReplayStatus, Replayed, Witness};
 
 pub fn to_json(report: &Report) -> String {
     serde_json::to_string_pretty(report).expect("a report has only string keys") + "\n"

@@ -38,6 +38,9 @@ pub struct Function {
     /// The budget ended a search that would have gone on.
     pub cut_short: bool,
     pub findings: Vec<Finding>,
+    /// The saved witnesses that were replayed before the search.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<crate::Replayed>,
     /// What was assumed of the parameters, for want of a clause.
     pub guesses: Vec<String>,
     pub notes: Vec<Note>,
@@ -130,7 +133,7 @@ pub struct Jump {
     pub values: [Value; 2],
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
     pub line: u32,
@@ -142,7 +145,7 @@ pub struct Place {
 }
 
 /// A remark, or an error that stops the job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Note {
     pub message: String,
     #[serde(flatten)]
