@@ -83,7 +83,7 @@ fn compare(arguments: &Arguments) -> Result<bool> {
     let names = if is_whole { FUNCTIONS.split(' ').map(String::from).collect() } else { arguments.functions.clone() };
     let binary = match &arguments.seamline {
         Some(binary) => binary.clone(),
-        None if cfg!(debug_assertions) => return Err("add --release, or name a binary with --seamline".into()),
+        None if cfg!(debug_assertions) => return Err("use `cargo bench`, or name a binary with --seamline".into()),
         None => product::build()?,
     };
     let root = fetch_fdlibm()?;
