@@ -30,7 +30,7 @@ pub struct Memory {
     /// Never resized: compiled code knows its address.
     stack: Vec<u8>,
     globals: Globals,
-    heap: Heap,
+    pub heap: Heap,
     /// Present if the target's pointers have fewer than 64 bits.
     narrow: Option<NarrowAddresses>,
     /// Present if `stack` holds all other bytes too.
@@ -195,21 +195,6 @@ impl Memory {
             self.free(old)?;
         }
         Ok(new)
-    }
-
-    pub fn heap_shape(&self) -> HeapShape {
-        self.heap.shape(&self.tables)
-    }
-
-    /// For flat memory, and a shape that it has had.
-    pub fn set_heap_shape(&mut self, shape: &HeapShape) {
-        self.heap.set_shape(&mut self.tables, shape);
-    }
-
-    /// Whether a block was allocated or freed since the last time.
-    #[inline]
-    pub fn take_heap_change(&mut self) -> bool {
-        std::mem::take(&mut self.heap.has_changed)
     }
 
     /// Makes a zeroed object at `start` in the stack, which the caller has checked to have room.

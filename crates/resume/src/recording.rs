@@ -26,6 +26,8 @@ pub struct Recording {
     pub steps: Vec<u64>,
     /// The fewest steps between two saved turns of loops.
     stride: u64,
+    /// The steps of the latest run that proved too large, and the stride that it got. No longer run starts with less.
+    widened: Option<(u64, u64)>,
     /// The times that have an outline.
     times: FxHashMap<Box<[u64]>, Vec<u32>>,
     outline_bytes: usize,
@@ -54,6 +56,9 @@ impl Recording {
         let checkpoints = runs.saturating_mul(CHECKPOINTS_PER_RUN).clamp(1, MOST_CHECKPOINTS);
         self.stride = longest.min(reference.steps / checkpoints);
         let mut saves_returns = true;
+        if let Some((_, stride)) = self.widened.filter(|&(steps, _)| steps <= reference.steps) {
+            (self.stride, saves_returns) = (self.stride.max(stride), false);
+        }
         loop {
             let attempt = self.attempt(machine, reference, saves_returns, is_spent);
             (0..reference.evaluations.len()).for_each(|point| machine.pause_at_marker(point, false));
@@ -63,7 +68,7 @@ impl Recording {
                 Attempt::TooLarge if self.stride < longest || saves_returns => {
                     let shortfall = reference.steps / (self.steps.last().unwrap_or(&0) + 1);
                     self.stride = (self.stride.max(1) * 2).saturating_mul(shortfall.max(1)).min(longest);
-                    saves_returns = false;
+                    (self.widened, saves_returns) = (Some((reference.steps, self.stride)), false);
                 }
                 Attempt::TooLarge | Attempt::Failed => return false,
             }

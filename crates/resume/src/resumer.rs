@@ -10,6 +10,11 @@ use crate::{Ending, Experiment, Reference, Rerunner, Run};
 /// Fewer runs than this do not repay a recording.
 const FEWEST_RUNS: u64 = 64;
 
+/// A resumed run pauses at each evaluation of its point up to the one to change, which costs as much as this many steps
+/// or evaluations of a plain run. With checkpoints far apart, the plain run can be the quicker.
+const PAUSE_COST: u64 = 32;
+const FEW_PAUSES: u64 = 256;
+
 /// How many steps the runs may stand for between two questions to the budget.
 const STEPS_PER_QUESTION: u64 = 1 << 20;
 
@@ -55,7 +60,8 @@ impl<'a> Resumer<'a> {
         is_spent: &dyn Fn() -> bool,
         visit: &mut dyn FnMut(Run, Ending),
     ) -> bool {
-        let runs = batch.sample.map_or(reference.evaluations.iter().sum(), |sample| sample.len() as u64);
+        let evaluations: u64 = reference.evaluations.iter().sum();
+        let runs = batch.sample.map_or(evaluations, |sample| sample.len() as u64);
         let follower = if runs < FEWEST_RUNS { None } else { self.follower() };
         let follower = follower.and_then(|follower| follower.record(reference, runs, is_spent).then_some(follower));
         let runs_per_question = (STEPS_PER_QUESTION / reference.step_limit()).max(1);
@@ -75,6 +81,7 @@ impl<'a> Resumer<'a> {
                 }
             });
         };
+        let most_earlier = ((reference.steps + evaluations) / PAUSE_COST).max(FEW_PAUSES);
         for time in 0..follower.recording().steps.len() {
             for index in 0..follower.recording().evaluations_after(time).len() {
                 let (point, count) = follower.recording().evaluations_after(time)[index];
@@ -83,7 +90,9 @@ impl<'a> Resumer<'a> {
                     if !may_go_on() {
                         return false;
                     }
-                    let ending = follower.run(reference, time, point, run.evaluation - first);
+                    let earlier = run.evaluation - first;
+                    let ending =
+                        (earlier <= most_earlier).then(|| follower.run(reference, time, point, earlier)).flatten();
                     visit(run, ending.unwrap_or_else(|| rerunner.run(reference, run)));
                 }
             }

@@ -13,7 +13,7 @@ use super::{Mode, coroutine};
 use crate::Outcome;
 use crate::cause::{Cause, Resource};
 use crate::machine::Machine;
-use crate::memory::{CHUNK_BYTES, Entry, HeapShape};
+use crate::memory::{CHUNK_BYTES, Entry, HeapShape, Memory};
 use crate::pointer::{GENERATIONS, Region};
 
 /// Far less than [`super::STACK_BYTES`], so that what fits here fits there.
@@ -33,8 +33,9 @@ pub struct Rewindable {
     moments: Vec<Moment>,
     saved_stacks: Vec<u64>,
     saved_locals: Vec<Entry>,
-    heaps: Vec<Arc<HeapShape>>,
-    heap_numbers: FxHashMap<Arc<HeapShape>, usize>,
+    heaps: Vec<HeapShape>,
+    /// By the heap's digest.
+    heap_numbers: FxHashMap<(usize, u64), usize>,
     heap_bytes: usize,
     /// Which of `heaps` the heap was, before any change that it has yet to report.
     heap: Option<usize>,
@@ -197,7 +198,7 @@ impl Rewindable {
     }
 
     /// At a checkpoint, lists the places and live values of all calls, the locals, and the shape of the heap. Gives
-    /// false, with an outline that is not whole, if no saved moment has a heap of this shape.
+    /// false, with an outline that is not whole, if the shape is not found among those of the saved moments.
     pub fn outline(&mut self, outline: &mut Vec<u64>) -> bool {
         assert_eq!(self.pause, Some(Pause::Checkpoint));
         outline.clear();
@@ -221,9 +222,10 @@ impl Rewindable {
     pub fn save(&mut self) {
         assert_eq!(self.pause, Some(Pause::Checkpoint));
         let heap = self.heap_number().unwrap_or_else(|| {
-            let shape = Arc::new(self.context.machine.memory.heap_shape());
+            let Memory { heap, tables, .. } = &self.context.machine.memory;
+            let shape = heap.shape(tables);
             self.heap_bytes += shape.bytes();
-            self.heap_numbers.insert(shape.clone(), self.heaps.len());
+            self.heap_numbers.insert(heap.digest(), self.heaps.len());
             self.heaps.push(shape);
             *self.heap.insert(self.heaps.len() - 1)
         });
@@ -248,8 +250,9 @@ impl Rewindable {
         context.pauses.record = 0;
         let machine = &mut context.machine;
         machine.memory.tables.replace(Region::Stack, &self.saved_locals[moment.locals.clone()]);
-        if machine.memory.take_heap_change() | (self.heap.replace(moment.heap) != Some(moment.heap)) {
-            machine.memory.set_heap_shape(&self.heaps[moment.heap]);
+        let Memory { heap, tables, .. } = &mut machine.memory;
+        if std::mem::take(&mut heap.has_changed) | (self.heap.replace(moment.heap) != Some(moment.heap)) {
+            heap.set_shape(tables, &self.heaps[moment.heap]);
         }
         machine.memory.stack_generation = moment.stack_generation;
         (machine.stack_top, machine.phase, machine.cause) = (moment.stack_top, moment.phase, None);
@@ -266,9 +269,10 @@ impl Rewindable {
     }
 
     fn heap_number(&mut self) -> Option<usize> {
-        let memory = &mut self.context.machine.memory;
-        if memory.take_heap_change() {
-            self.heap = self.heap_numbers.get(&memory.heap_shape()).copied();
+        let Memory { heap, tables, .. } = &mut self.context.machine.memory;
+        if std::mem::take(&mut heap.has_changed) {
+            let likely = self.heap_numbers.get(&heap.digest()).copied();
+            self.heap = likely.filter(|&number| heap.has_shape(tables, &self.heaps[number]));
         }
         self.heap
     }

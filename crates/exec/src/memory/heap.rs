@@ -30,11 +30,11 @@ pub struct Heap {
     /// In flat memory, the zeroed host addresses that blocks are cut from, of which `cut` bytes are gone.
     space: Option<Range<usize>>,
     cut: usize,
+    /// Set whenever a block is allocated or freed.
     pub has_changed: bool,
 }
 
 /// All that there is to the heap of flat memory, but for its bytes.
-#[derive(PartialEq, Eq, Hash)]
 pub struct HeapShape {
     entries: Vec<Entry>,
     vacant: Vec<u64>,
@@ -61,6 +61,17 @@ impl Heap {
     pub fn shape(&self, tables: &Tables) -> HeapShape {
         let entries = tables.entries(Region::Heap).to_vec();
         HeapShape { entries, vacant: self.vacant.clone(), used: self.used, cut: self.cut }
+    }
+
+    /// Nearly always tells two shapes apart.
+    pub fn digest(&self) -> (usize, u64) {
+        (self.cut, self.used)
+    }
+
+    pub fn has_shape(&self, tables: &Tables, shape: &HeapShape) -> bool {
+        self.digest() == (shape.cut, shape.used)
+            && self.vacant == shape.vacant
+            && tables.entries(Region::Heap) == shape.entries
     }
 
     pub fn set_shape(&mut self, tables: &mut Tables, shape: &HeapShape) {

@@ -24,7 +24,7 @@ pub struct View {
     pub capacity: usize,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Entry {
     /// The pointer to the object's start, or 0 if there is no object.
