@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ir::Diagnostic;
 
 const TIME_VARIABLE: &str = "SEAMLINE_COMPILE_TIME";
-const USUAL_TIME: Duration = Duration::from_secs(120);
+const USUAL_TIME: Duration = Duration::from_secs(60);
 const MOST_MEMORY: u64 = 4 << 30;
 const MOST_OUTPUT: u64 = 1 << 30;
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
@@ -29,6 +29,15 @@ pub(crate) fn run_limited(command: &mut Command) -> Result<Output, Stopped> {
     let seconds = std::env::var(TIME_VARIABLE).ok().and_then(|text| text.parse().ok());
     let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(USUAL_TIME);
     run(command, &Limits { time, memory: MOST_MEMORY, output: MOST_OUTPUT })
+}
+
+/// The line in which a compiler says that the disk or the memory is full. Nothing follows from it about the code.
+pub(crate) fn shortage(messages: &str) -> Option<Diagnostic> {
+    const SIGNS: [&str; 5] =
+        ["No space left on device", "quota exceeded", "File too large", "IO failure on output", "ERROR: out of memory"];
+    let line = messages.lines().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))?;
+    let error = Diagnostic::new(format!("the compiler has no room to work: {}", line.trim()));
+    Some(error.help("set SEAMLINE_CACHE and TMPDIR to folders with room"))
 }
 
 fn run(command: &mut Command, limits: &Limits) -> Result<Output, Stopped> {

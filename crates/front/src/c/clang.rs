@@ -9,7 +9,7 @@ use std::process::Command;
 use ir::Diagnostic;
 
 use crate::cache::Digest;
-use crate::process::{Stopped, run_limited};
+use crate::process::{Stopped, run_limited, shortage};
 
 /// Changes whenever an entry of the cache would mean something else than before.
 const FORMAT: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
@@ -100,11 +100,14 @@ impl Clang {
                 Diagnostic { message: format!("clang {} on {}", error.message, source.display()), ..error }
             }
         })?;
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        if let Some(error) = shortage(&stderr).filter(|_| !output.status.success()) {
+            return Err(error);
+        }
         if output.status.code().is_none() {
             let message = format!("clang was stopped while it compiled {} ({})", source.display(), output.status);
             return Err(Diagnostic::new(message).help("if nothing interrupted it, the code may nest too deeply"));
         }
-        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         Ok(Output { succeeded: output.status.success(), stdout: output.stdout, stderr })
     }
 }

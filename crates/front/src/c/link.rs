@@ -51,6 +51,9 @@ impl Sources {
             earlier_calls,
         };
         let built = build(&mut linking, request);
+        if let Some(trouble) = self.tools.trouble.get() {
+            return Err(Refusal::Invalid(trouble.clone()));
+        }
         linking.refusal()?;
         let mut built = built?;
         let (program, notes) = built.parts();

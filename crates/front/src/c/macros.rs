@@ -14,7 +14,7 @@ use super::remap::{self, Replacement};
 use super::unit::Unit;
 
 /// Each macro's replacement, in the form of `contract::Binding::Macro`. None if clang failed.
-pub(super) struct Macros(Option<FxHashMap<String, String>>);
+pub(super) struct Macros(pub Option<FxHashMap<String, String>>);
 
 impl Unit {
     /// As it is defined at the end of the unit.
@@ -40,7 +40,7 @@ impl Unit {
 
     fn list_macros(&self, tools: &Tools) -> Option<Vec<u8>> {
         let start = SystemTime::now();
-        let scratch = super::scratch_folder().ok()?;
+        let scratch = tools.noting_trouble(super::scratch_folder())?;
         let copies: Vec<_> = self
             .files
             .iter()
@@ -50,8 +50,14 @@ impl Unit {
         let mut arguments = self.job.flags_without(&self.index.refused_flags);
         arguments
             .extend(["-E", "-dM"].into_iter().chain(super::flags::sanitizers(&self.job.flags)).map(OsString::from));
-        arguments.extend(remap::flags(&copies, scratch.path(), &self.job, &self.index.inputs, &tools.files).ok()?);
-        let output = tools.clang.run(&self.job.directory, &arguments, &self.job.source).ok()?;
+        arguments.extend(tools.noting_trouble(remap::flags(
+            &copies,
+            scratch.path(),
+            &self.job,
+            &self.index.inputs,
+            &tools.files,
+        ))?);
+        let output = tools.noting_trouble(tools.clang.run(&self.job.directory, &arguments, &self.job.source))?;
         if output.succeeded && self.files.iter().all(|file| file.unchanged_since(start)) {
             tools.cache.put(self.key_for("macros"), &output.stdout);
         }

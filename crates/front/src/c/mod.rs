@@ -59,8 +59,16 @@ struct Tools {
     files: files::Files,
     rivals: Memo<Digest, Digest>,
     probes: Memo<Digest, Option<std::sync::Arc<llvm::Module>>>,
+    /// Why clang could not answer a question about a unit. What is linked without the answer may be wrong.
+    trouble: std::sync::OnceLock<Diagnostic>,
     /// Its files must last as long as anything may be compiled.
     _supplied: Option<supplied::Supplied>,
+}
+
+impl Tools {
+    fn noting_trouble<T>(&self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|error| self.trouble.set(error)).ok()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +93,7 @@ impl Sources {
             clang: clang::Clang::find(environment.clang.as_deref())?,
             cache: Cache::new(environment.cache.as_deref()),
             files: files::Files::default(),
+            trouble: Default::default(),
             rivals: Memo::default(),
             probes: Memo::default(),
             _supplied: supplied,
@@ -141,6 +150,25 @@ impl Sources {
             }
         }
         entries
+    }
+
+    pub fn compiler(&self) -> Digest {
+        self.tools.clang.identity
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.units.iter().flat_map(|unit| &unit.index.inputs).map(|input| &*input.path)
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.units.iter().fold(Digest::default(), |digest, unit| {
+            let digest = digest.and_digest(unit.key_for("project")).and([unit.job.role as u8]);
+            unit.files.iter().fold(digest, |digest, file| digest.and_path(&file.path))
+        })
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.units.iter().any(Unit::has_failed)
     }
 
     fn chosen_units(&self) -> impl Iterator<Item = (usize, &Unit)> {

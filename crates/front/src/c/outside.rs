@@ -57,14 +57,19 @@ impl Unit {
 
     /// Empty if the name is not declared outside functions.
     fn compile_probe(&self, name: &str, tools: &Tools) -> Option<Vec<u8>> {
-        let scratch = super::scratch_folder().ok()?;
+        let scratch = tools.noting_trouble(super::scratch_folder())?;
         let copy = [&self.files[0].bytes[..], format!("\n\n__typeof__({name}) *{PROBE};\n").as_bytes()].concat();
         let copies = [super::remap::Replacement { original: self.files[0].path.clone(), bytes: copy }];
         let mut arguments = self.job.flags_without(&self.index.refused_flags);
         arguments.extend(EMIT_IR.iter().map(OsString::from));
-        arguments
-            .extend(super::remap::flags(&copies, scratch.path(), &self.job, &self.index.inputs, &tools.files).ok()?);
-        let output = tools.clang.run(&self.job.directory, &arguments, &self.job.source).ok()?;
+        arguments.extend(tools.noting_trouble(super::remap::flags(
+            &copies,
+            scratch.path(),
+            &self.job,
+            &self.index.inputs,
+            &tools.files,
+        ))?);
+        let output = tools.noting_trouble(tools.clang.run(&self.job.directory, &arguments, &self.job.source))?;
         Some(if output.succeeded { output.stdout } else { Vec::new() })
     }
 }

@@ -105,6 +105,7 @@ impl Planner {
         match given.extension().and_then(|extension| extension.to_str()) {
             Some("json") => self.add_database(&path),
             Some("c" | "h") if path.is_file() => self.add_file(&in_canonical_folder(given), &path),
+            Some("c" | "h") => Err(Diagnostic::new(format!("{} is no ordinary file", given.display()))),
             _ => Err(Diagnostic::new(format!("{} is neither C nor Rust", given.display()))
                 .help(format!("name a .c, .h or .rs file, a folder, or a {}", database::FILE_NAME))),
         }

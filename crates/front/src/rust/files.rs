@@ -80,10 +80,15 @@ pub(super) fn read_utf8(path: &Path) -> io::Result<String> {
 
 /// Adds a crate's root and the files of its modules, whether or not a `cfg` leaves them out.
 pub(super) fn add_crate(files: &mut Files, root: &Path) {
-    // Each file with its module, and whether the files of its modules lie beside it.
-    let mut pending = vec![(normalized(root), Vec::new(), true)];
-    while let Some((path, module, is_owner)) = pending.pop() {
+    // Each file with its module, whether the files of its modules lie beside it, and the files that lead to it.
+    let mut pending = vec![(normalized(root), Vec::new(), true, Vec::new())];
+    while let Some((path, module, is_owner, mut above)) = pending.pop() {
         let Some(text) = (!files.contains_key(&path)).then(|| Text::read(&path, module)).flatten() else { continue };
+        // Through a link, a file can be a module of itself under ever new names.
+        if above.contains(&text.path) {
+            continue;
+        }
+        above.push(text.path.clone());
         let beside = path.parent().unwrap_or(&path);
         let folder = if is_owner { beside.to_owned() } else { path.with_extension("") };
         for declared in &text.outline.modules {
@@ -93,7 +98,9 @@ pub(super) fn add_crate(files: &mut Files, root: &Path) {
             let given = declared.paths.iter().map(|given| (base.join(given), true));
             let usual = [(format!("{}.rs", declared.name), false), (format!("{}/mod.rs", declared.name), true)];
             let candidates = given.chain(usual.map(|(name, is_owner)| (folder.join(name), is_owner)));
-            pending.extend(candidates.map(|(path, is_owner)| (normalized(&path), module.clone(), is_owner)));
+            pending.extend(
+                candidates.map(|(path, is_owner)| (normalized(&path), module.clone(), is_owner, above.clone())),
+            );
         }
         files.insert(path, text);
     }

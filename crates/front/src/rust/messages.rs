@@ -63,6 +63,10 @@ fn outermost(mut span: &Value) -> &Value {
 impl Failure {
     /// `stderr` explains a failure that has no errors in the source. Relative paths in it start at `folder`.
     pub fn new(program: &str, errors: Vec<CompileError>, stderr: &str, folder: &Path) -> Failure {
+        let placeless = errors.iter().filter(|error| error.spans.is_empty()).map(|error| &*error.diagnostic.message);
+        if let Some(error) = placeless.chain([stderr]).find_map(crate::process::shortage) {
+            return Failure::Other(error);
+        }
         if !errors.is_empty() {
             return Failure::Source(errors);
         }

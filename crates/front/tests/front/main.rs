@@ -6,6 +6,7 @@ mod compiling;
 mod contracts;
 mod cross;
 mod judge;
+mod limits;
 mod outside;
 mod paths;
 mod points;

@@ -72,10 +72,15 @@ impl Tree {
     }
 
     /// Makes [`Tree::clang_runs`] count.
-    pub fn counting(mut self) -> Tree {
+    pub fn counting(self) -> Tree {
+        self.with_clang_after("echo >> \"$0.log\"")
+    }
+
+    /// Has a line of shell run before each run of clang.
+    pub fn with_clang_after(mut self, line: &str) -> Tree {
         let (draft, wrapper) = (self.folder.path().join("draft"), self.folder.path().join("clang"));
         let clang = self.environment.clang.replace(wrapper.clone()).unwrap();
-        fs::write(&draft, format!("#!/bin/sh\necho >> \"$0.log\"\nexec '{}' \"$@\"\n", clang.display())).unwrap();
+        fs::write(&draft, format!("#!/bin/sh\n{line}\nexec '{}' \"$@\"\n", clang.display())).unwrap();
         // A file that this process has had open for writing may still be open in a child of another test.
         assert!(Command::new("install").arg(draft).arg(wrapper).status().unwrap().success());
         self
