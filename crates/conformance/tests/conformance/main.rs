@@ -1,17 +1,17 @@
 //! The interpreter, the JIT and native code under gcc's sanitizers agree, bit for bit and fault for fault.
 //! What `prove` and `certify` say is true of every run.
-//!
-//! `SEAMLINE_SEEDS=500` tries that many random programs, and `SEAMLINE_SEEDS=41..42` only that one.
 
 mod certificates;
 mod compare;
 #[cfg(feature = "corpus")]
 mod corpus;
+mod csmith;
 mod generator;
 mod inputs;
 #[cfg(feature = "corpus")]
 mod libm_crate;
 mod native;
+mod seeds;
 mod soundness;
 
 use std::ops::Range;
@@ -20,6 +20,7 @@ use std::path::Path;
 use compare::{Code, Tally, compare};
 use ir::FaultKind;
 use rayon::prelude::*;
+use seeds::seeds;
 
 #[test]
 fn random_programs_give_the_native_results() {
@@ -42,13 +43,6 @@ fn planted_faults_are_those_that_the_sanitizers_find() {
 fn awkward_features_give_the_native_results() {
     let tally = compare_source("awkward.c", include_str!("c/awkward.c"), 0, 200);
     assert!(tally.returned > 0 && tally.faults.is_empty(), "{tally:?}");
-}
-
-fn seeds(default: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("SEAMLINE_SEEDS") else { return 0..default };
-    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
-    let number = |text: &str| text.parse().expect("SEAMLINE_SEEDS is a count, or a range such as 10..20");
-    number(first)..number(end)
 }
 
 fn compare_programs(label: &str, seeds: Range<u64>, generate: fn(u64) -> String) -> Tally {

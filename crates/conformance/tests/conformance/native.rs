@@ -127,8 +127,9 @@ impl<'a> Native<'a> {
 }
 
 pub fn output(command: &mut Command) -> String {
-    let output =
-        command.output().unwrap_or_else(|error| panic!("these tests need gcc and binutils: {command:?}: {error}"));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("these tests need gcc, binutils and csmith: {command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).into_owned()
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod bounds;
 mod clauses;
 mod expressions;
+mod fuzz;
 mod pointers;
 mod rust;
 mod sequences;

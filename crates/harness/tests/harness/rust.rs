@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-static RUST: LazyLock<Code> = LazyLock::new(|| Code::rust(include_str!("../subjects/signatures.rs")));
+pub static RUST: LazyLock<Code> = LazyLock::new(|| Code::rust(include_str!("../subjects/signatures.rs")));
 
 /// Runs each function of a module on random cells, of which it must return on most and fail on none.
 fn explore(module: &str, check: impl Fn(&str, &subject::Subject, &Run)) {

@@ -128,6 +128,10 @@ impl Code {
         Code { projects: environments.iter().map(load).collect(), _folder: folder }
     }
 
+    pub fn project(&self) -> &front::Project {
+        &self.projects[0]
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.projects[0].functions().iter().map(|function| function.name.as_str())
     }

@@ -1,51 +1,19 @@
 //! Damaged text gives errors, never a panic or a hang.
 
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 use seamline_llvm::{Linker, Module};
 
+use crate::fuzz::fuzz;
 use crate::support::{CLANGS, Files, compile};
 
-/// Links all that a text defines, and says whether it could be indexed.
-fn link_everything(text: Vec<u8>) -> bool {
-    let Ok(files) = Files::parse([text]) else { return false };
-    let mut linker = Linker::new(&files);
-    for definition in files.modules[0].definitions() {
-        let _ = (linker.function(0, &definition.symbol), linker.global(0, &definition.symbol));
-    }
-    let _ = (linker.type_named(0, "struct vec"), linker.enumerator(0, "x"));
-    true
-}
-
 #[test]
-fn mangled_text_never_panics() {
-    let words = "0 -1 18446744073709551615 i0 i1 i999 ptr void double {} [ < ( \" !1 %x @ring zeroinitializer \u{e9}";
-    let words: Vec<&str> = words.split(' ').collect();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    for clang in CLANGS.iter() {
-        let text = String::from_utf8(compile(clang, include_str!("samples.c"), &[])).unwrap();
-        let original: Vec<&str> = text.split_inclusive([' ', ',', '\n', '(', ')']).collect();
-        let mut indexed = 0;
-        for round in 0..150 {
-            let mut pieces: Vec<String> = original.iter().map(|&piece| piece.into()).collect();
-            for _ in 0..1 << (round % 9) {
-                let at = random.random_range(0..pieces.len());
-                let ending = original[at].chars().last().unwrap();
-                pieces[at] = match random.random_range(0..3) {
-                    0 => ending.into(),
-                    1 => original[random.random_range(0..original.len())].into(),
-                    _ => format!("{}{ending}", words[random.random_range(0..words.len())]),
-                };
-            }
-            let mut bytes = pieces.concat().into_bytes();
-            if round % 10 == 0 {
-                bytes.truncate(random.random_range(1..bytes.len()));
-                bytes.push(0xff);
-            }
-            indexed += usize::from(link_everything(bytes));
-        }
-        assert!(indexed > 50, "{clang}: only {indexed} texts got past the index");
-    }
+fn mutants_are_refused_or_run() {
+    let sources = [
+        include_str!("samples.c"),
+        include_str!("../../../conformance/tests/conformance/c/awkward.c"),
+        include_str!("../../../harness/tests/subjects/universal.c"),
+    ];
+    let texts = CLANGS.iter().flat_map(|clang| sources.map(|source| compile(clang, source, &[])));
+    fuzz(&texts.map(|text| String::from_utf8(text).unwrap()).collect::<Vec<_>>(), "test.c", 500);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod checks;
 mod damage;
+#[path = "../fuzz/mod.rs"]
+mod fuzz;
 mod linking;
 mod native;
 mod source;

@@ -12,7 +12,7 @@ const FLAGS: &str = "--crate-type=lib --emit=llvm-ir -g -Cpanic=abort -Ccodegen-
     -Cno-prepopulate-passes -Copt-level=2 -Cpasses=function(sroa)";
 
 /// With rustc's own inlining, the older mangling and the library's checks; and with none of them.
-const MODES: [&str; 2] =
+pub const MODES: [&str; 2] =
     ["-Cdebug-assertions=on", "--cfg debug_assertions -Csymbol-mangling-version=v0 -Cincremental=incremental"];
 
 pub fn subject(name: &str) -> PathBuf {
@@ -33,6 +33,11 @@ pub fn rustc(source: &Path, flags: &str, folder: &Path) -> PathBuf {
     folder.join("out")
 }
 
+pub fn llvm_text(name: &str, mode: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::read_to_string(rustc(&subject(name), &format!("{FLAGS} {mode}"), folder.path())).unwrap()
+}
+
 pub struct Crate {
     pub mode: &'static str,
     pub definitions: Vec<Definition>,
@@ -42,9 +47,7 @@ pub struct Crate {
 impl Crate {
     pub fn in_each_mode(name: &str) -> [Crate; 2] {
         MODES.map(|mode| {
-            let folder = tempfile::tempdir().unwrap();
-            let text = std::fs::read(rustc(&subject(name), &format!("{FLAGS} {mode}"), folder.path())).unwrap();
-            let module = Arc::new(Module::parse(text).unwrap());
+            let module = Arc::new(Module::parse(llvm_text(name, mode).into_bytes()).unwrap());
             Crate { mode, definitions: module.definitions(), module }
         })
     }
