@@ -58,18 +58,23 @@ impl Journal {
             journal.file.write_all(&header.as_bytes()[bytes.len()..]).map_err(failed)?;
             return Ok(journal);
         }
-        // A last line with no end was torn, and its execution was never used.
+        // An editor may have dropped the last line's end.
+        let last = bytes.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let lacks_end = serde_json::from_slice::<Line>(last).is_ok();
+        bytes.extend(lacks_end.then_some(b'\n'));
+        // Any other last line with no end was torn, and its execution was never used.
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
         let mut lines = bytes[..whole].split_inclusive(|&byte| byte == b'\n');
-        journal.check_header(lines.next().unwrap_or_default(), &identity)?;
-        for (line, text) in (2..).zip(lines) {
+        let first = lines.next().unwrap_or_default();
+        journal.check_header(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(first), &identity)?;
+        for (line, text) in (2..).zip(lines).filter(|(_, text)| !text.trim_ascii().is_empty()) {
             let Line { input, record } = serde_json::from_slice(text).map_err(|_| {
                 let position = Position { path: path.into(), line, column: 1, text: None };
                 Diagnostic::new("this line of the journal is damaged").at(position).help("remove the line")
             })?;
             journal.records.insert(input.to_string(), record);
         }
-        journal.file.set_len(whole as u64).map_err(failed)?;
+        if lacks_end { journal.file.write_all(b"\n") } else { journal.file.set_len(whole as u64) }.map_err(failed)?;
         Ok(journal)
     }
 
@@ -90,6 +95,9 @@ impl Journal {
         let (header, path): (Value, _) = (serde_json::from_slice(line).unwrap_or_default(), self.path.display());
         let mut fields = identity.as_object().into_iter().flatten();
         let problem = match header["seamline_journal"].as_u64() {
+            None if matches!(line, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
+                return Err(Diagnostic::new(format!("the journal {path} is UTF-16")).help("save it as UTF-8"));
+            }
             None => return Err(Diagnostic::new(format!("{path} is no journal of seamline")).help("name another file")),
             Some(VERSION) if header["subject"] == *identity => return Ok(()),
             Some(VERSION) => match fields.find(|(key, value)| header["subject"][key] != **value) {

@@ -202,6 +202,16 @@ fn a_journal_spares_executions_and_refuses_what_is_not_its_own() {
     drop(program);
     assert_eq!([&log, &path].map(|file| fs::read_to_string(file).unwrap()), ["1\n2\n2\n", &whole]);
 
+    let edited = format!("\u{feff}{}", whole.trim_end().replace('\n', "\r\n\r\n"));
+    fs::write(&path, &edited).unwrap();
+    let mut program = open(&command).unwrap();
+    assert_eq!(([1, 2].map(|x| result(&mut program, x)), program.executions()), ([1.0, 2.0], 0));
+    drop(program);
+    assert_eq!(fs::read_to_string(&path).unwrap(), edited + "\n");
+    fs::write(&path, b"\xff\xfe{\0\n\0").unwrap();
+    assert_says(open(&command), "is UTF-16");
+    fs::write(&path, &whole).unwrap();
+
     assert_says(open("other"), "was written for the command `sh ");
     fs::write(&path, format!("{whole}?\n")).unwrap();
     assert_says(open(&command), "journal:4:1: this line of the journal is damaged");

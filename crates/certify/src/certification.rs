@@ -9,6 +9,8 @@ use crate::{Cover, Region, Zone};
 pub struct Request {
     pub method: Method,
     pub sampling: crate::Sampling,
+    /// The caller has searched for failures, and wants only the verdict: no search, no zones, and a short sample.
+    pub is_after_search: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub struct Certification {
     pub verdict: Verdict,
     /// Why it is neither certified nor refuted.
     pub reason: Option<String>,
+    /// The budget ended the attempt that `reason` tells of.
+    pub is_cut_short: bool,
     /// The one that decided.
     pub method: Method,
     /// How many inputs were run for the verdict.

@@ -28,7 +28,7 @@ pub fn certify(flat: &Universal, session: &mut Session, request: &Request) -> Ce
         return Certification { reason: Some("`requires` admits no finite input".into()), ..Certification::default() };
     };
     let found = Certification { method: request.method, open: vec![range.clone()], ..Certification::default() };
-    let mut certifier = Certifier { flat, session, range, found, seeds: None };
+    let mut certifier = Certifier { flat, session, range, found, seeds: request.is_after_search.then(Vec::new) };
     let shown = match request.method {
         Method::Auto | Method::Lipschitz => certifier.with_continuity(Certifier::cover_all),
         Method::Polynomial => certifier.with_continuity(Certifier::interpolate_all),
@@ -56,6 +56,7 @@ impl Certifier<'_, '_> {
         self.session.meter.allow(CONTINUITY_SHARE);
         let found = continuity::prove(self.flat, &self.range, &mut self.session.meter);
         let shown = found.doubt.as_ref().filter(|_| is_required).map_or(Ok(()), |doubt| Err(format!("it {doubt}")));
+        self.found.is_cut_short = shown.is_err() && self.session.meter.is_spent();
         let runner = Runner::new(self.flat, self.session.subject, &self.range);
         let points = |step: &continuity::Step| Some([runner.point(&step.inputs[0])?, runner.point(&step.inputs[1])?]);
         self.found.neighbours = found.steps.iter().filter(|_| is_required).filter_map(points).collect();
@@ -88,6 +89,7 @@ impl Certifier<'_, '_> {
         let before = self.session.meter.runs();
         let found = crate::polynomial::interpolate(self.flat, self.session, &self.range);
         self.found.tests += self.session.meter.runs() - before;
+        self.found.is_cut_short = found.is_err() && self.session.meter.is_spent();
         self.found.interpolations = Some(found?);
         self.found.method = Method::Polynomial;
         self.found.open.clear();
@@ -108,6 +110,7 @@ impl Certifier<'_, '_> {
                 progress = self.advance(&mut refinement, Work::MAX);
             }
         }
+        self.found.is_cut_short = matches!(progress, Ok(Progress::Paused) | Err(Spent));
         let shown = match progress {
             Ok(Progress::Covered) => Ok(()),
             Ok(Progress::Refuted(reversals)) => {
@@ -174,7 +177,8 @@ impl Certifier<'_, '_> {
         if may_jump || !claims.monotonic.is_empty() || found.open.is_empty() || request.method == Method::Polynomial {
             return reason;
         }
-        self.session.meter.allow(ZONES_SHARE);
+        let end = if request.is_after_search { self.session.meter.share_used() + SEARCH_PART } else { 1.0 };
+        self.session.meter.allow(end.min(ZONES_SHARE));
         let before = self.session.meter.runs();
         match crate::random::sample(self.flat, self.session, &self.range, &found.open, &request.sampling) {
             Ok(sample) => {
@@ -206,7 +210,7 @@ impl Certifier<'_, '_> {
         session.meter.allow(ZONES_SHARE);
         found.failures = session.failures();
         let error = found.failures.iter().find(|failure| failure.is_error);
-        if let Some(failure) = error {
+        if let Some(failure) = error.filter(|_| !request.is_after_search) {
             let witness = Runner::new(flat, session.subject, &range).named(&failure.input);
             session.meter.allow(1.0);
             found.zones = zones(flat, session, &range, witness.as_deref());
@@ -222,7 +226,6 @@ impl Certifier<'_, '_> {
 }
 
 /// The note on a clause that was passed over or weakened, unless it only helps other tools with their proofs.
-pub(crate) fn unserved(flat: &Universal) -> Option<&ir::Diagnostic> {
-    let aids = ["`assigns`", "`decreases`", "`terminates`", "`loop"];
-    flat.notes.iter().find(|note| !aids.iter().any(|aid| note.message.starts_with(aid)))
+pub fn unserved(flat: &Universal) -> Option<&ir::Diagnostic> {
+    flat.notes.iter().find(|note| !note.is_harmless)
 }

@@ -14,7 +14,7 @@ mod runs;
 pub mod walk;
 
 pub use certification::*;
-pub use certifier::certify;
+pub use certifier::{certify, unserved};
 pub use cover::{Bounds, Claim, Cover, Piece, Status, Zone, check_cover, claims};
 pub use polynomial::{Interpolation, check_interpolations};
 pub use random::{Profile, Sample, Sampling, admits_all};

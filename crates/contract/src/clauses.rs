@@ -247,7 +247,10 @@ impl Entry {
 }
 
 pub(crate) fn passed_over(source: &Source, clause: &Clause) -> Diagnostic {
-    source.note(clause.span, format!("`{}` is passed over: seamline has no use for it here", clause.keyword))
+    let keyword = clause.keyword.as_str();
+    let only_aids_provers = matches!(keyword, "assigns" | "decreases" | "terminates") || keyword.starts_with("loop");
+    let note = source.note(clause.span, format!("`{keyword}` is passed over: seamline has no use for it here"));
+    Diagnostic { is_harmless: only_aids_provers, ..note }
 }
 
 fn implied(assumptions: &[Term], term: Term) -> Term {

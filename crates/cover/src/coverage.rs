@@ -1,7 +1,7 @@
 //! `cover` for one function, from its subject to its suite.
 
 use ir::ProbeId;
-use search::{Meter, Point, Session};
+use search::{Meter, Point, Seed, Session};
 use subject::Subject;
 
 use crate::independence::Decisions;
@@ -21,6 +21,8 @@ pub enum Strategy {
     Search,
     /// Path constraints alone.
     Paths,
+    /// As `Auto`, but sparing: the caller has searched, and has other uses for its budget.
+    AfterSearch,
 }
 
 /// What is asked besides every outcome of every condition.
@@ -60,6 +62,8 @@ pub struct Coverage {
     pub path_lengths: Option<Vec<usize>>,
     /// The SMT solver that was at hand.
     pub solver: Option<String>,
+    /// The inputs that the tests were chosen from.
+    pub seeds: Vec<Seed>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,11 +96,13 @@ impl Marked {
         Marked { decisions: Decisions::new(&conditions, &unmarked), original: subject, simplified, conditions }
     }
 
-    pub fn cover(&self, session: &mut Session, request: Request, dead_marks: DeadMarks) -> Coverage {
+    /// Goes on from the `known` inputs.
+    pub fn cover(&self, session: &mut Session, request: Request, known: &[Seed], dead_marks: DeadMarks) -> Coverage {
         session.allow_every_float();
         let marks =
             self.conditions.iter().flat_map(|condition| &condition.outcomes).map(|outcome| outcome.mark).collect();
         let mut schedule = Schedule::new(session, &self.original, marks);
+        schedule.adopt(known);
         let drawn = request.paths.map(|count| schedule.draw(0.9, count));
         if drawn.is_none() {
             schedule.settle(request.strategy, dead_marks);
@@ -107,6 +113,7 @@ impl Marked {
         };
         let (solver, obstacle) =
             (schedule.smt.as_ref().map(|smt| smt.name().to_string()), schedule.obstacle().cloned());
+        let seeds = schedule.explorer.seeds().cloned().collect();
         let Schedule { verdicts, .. } = schedule;
 
         // What was found must reach the report, even after an interrupt or with no time left.
@@ -144,6 +151,6 @@ impl Marked {
             .map(|(index, condition)| (0..condition.outcomes.len()).map(|outcome| status(index, outcome)).collect())
             .collect();
         let tests = tests.into_iter().map(|trail| Test { cells: trail.point, words: trail.words }).collect();
-        Coverage { statuses, tests, independence, boundaries, path_lengths, solver }
+        Coverage { statuses, tests, independence, boundaries, path_lengths, solver, seeds }
     }
 }

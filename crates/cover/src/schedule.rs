@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use exec::{Executor, Outcome};
 use ir::ProbeId;
-use search::{Aim, Explorer, Point, Session};
+use search::{Aim, Explorer, Point, Seed, Session};
 use solve::smt::Smt;
 use subject::Subject;
 
@@ -19,6 +19,8 @@ const RANDOM_PATIENCE: u32 = 64;
 const PROOF_WORK: u64 = 200_000;
 /// Each round of path construction has this much for each open outcome, so that a hard one does not starve the rest.
 const PATH_WORK: [u64; 3] = [100_000, 1_000_000, 8_000_000];
+/// After a search, so many open outcomes are worth the costlier means. More would mostly stay open.
+const FEW_OUTCOMES: usize = 8;
 
 pub struct Schedule<'a, 'b> {
     pub session: &'a mut Session<'b>,
@@ -41,6 +43,11 @@ impl<'a, 'b> Schedule<'a, 'b> {
         Schedule { session, explorer, verdicts: BTreeMap::new(), smt, marks, original, prover: None, paths: None }
     }
 
+    pub fn adopt(&mut self, known: &[Seed]) {
+        self.session.meter.allow(0.4);
+        let _ = known.iter().try_for_each(|seed| self.explorer.learn(self.session, &seed.point).map(drop));
+    }
+
     pub fn settle(&mut self, strategy: Strategy, dead_marks: DeadMarks) {
         match strategy {
             Strategy::Random => {
@@ -53,6 +60,16 @@ impl<'a, 'b> Schedule<'a, 'b> {
                 self.prove(0.4, false);
                 self.construct(0.7, &PATH_WORK[1..], true);
                 self.prove(0.85, true);
+            }
+            Strategy::AfterSearch => {
+                self.search(0.4, FIRST_PATIENCE);
+                self.prove(0.5, false);
+                self.accept(0.6, dead_marks);
+                self.construct(0.7, &PATH_WORK[..1], false);
+                if self.open().len() <= FEW_OUTCOMES {
+                    self.prove(0.8, true);
+                    self.construct(0.9, &PATH_WORK[1..2], false);
+                }
             }
             Strategy::Auto => {
                 self.search(0.2, FIRST_PATIENCE);

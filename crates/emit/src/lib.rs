@@ -1,7 +1,9 @@
-//! Internal to seamline: test suites and guards as native source code.
+//! Internal to seamline: test suites, regression tests and guards as native source code.
 
 mod c;
+mod clauses;
 mod guard;
+mod regression;
 mod rust;
 mod text;
 
@@ -10,21 +12,33 @@ use std::path::{Path, PathBuf};
 pub use c::c_file;
 pub use guard::{GuardBounds, InputBounds, guard};
 use ir::{Prototype, TypeId, Variable};
+pub use regression::Fault;
+use regression::{Regression, Watch};
 pub use rust::rust_module;
 use subject::{Length, Shape, Subject};
 
 /// The tests of one function.
 pub struct Suite<'a> {
-    /// Not simplified, and of a single call. It may be marked.
+    /// Not simplified. It may be marked.
     pub subject: &'a Subject,
     pub tests: Vec<Test>,
 }
 
-/// A run that returned.
 #[derive(Clone, Debug)]
 pub struct Test {
     pub cells: Vec<u64>,
     pub words: Vec<u64>,
+    /// For the test of a finding. Any other expects its words.
+    regression: Option<Regression>,
+}
+
+/// An argument of one call.
+struct Argument<'a> {
+    name: &'a str,
+    ty: TypeId,
+    shape: &'a Shape,
+    /// It is the first call's, as the calls before have left it.
+    carries_over: bool,
 }
 
 /// Where the file will be, and what the user's code was compiled with.
@@ -60,7 +74,40 @@ impl Suite<'_> {
 
     fn prototype(&self) -> Written<&Prototype> {
         let prototype = self.subject.program.functions[self.subject.function].prototype.as_ref();
-        prototype.filter(|_| self.subject.calls.is_none()).ok_or_else(|| "is not tested by single calls".into())
+        prototype.ok_or_else(|| "has no prototype".into())
+    }
+
+    /// The arguments of each call that a test makes.
+    fn calls(&self, test: &Test) -> Written<Vec<Vec<Argument<'_>>>> {
+        let (subject, parameters) = (self.subject, &self.prototype()?.parameters);
+        let Some(calls) = &subject.calls else {
+            let pairs = parameters.iter().zip(&subject.inputs);
+            let arguments = pairs.map(|(it, (name, shape))| Argument { name, ty: it.ty, shape, carries_over: false });
+            return Ok(vec![arguments.collect()]);
+        };
+        let records = subject.inputs[calls.list].1.parts().take(test.cells[calls.count_cell] as usize);
+        let mut all = Vec::new();
+        for (call, record) in records.enumerate() {
+            let own = if let Shape::Record(fields) = record { &fields[..] } else { &[] };
+            let mut arguments = Vec::new();
+            for (parameter, name) in parameters.iter().zip(&calls.order) {
+                let mut inputs = own.iter().chain(&subject.inputs).enumerate();
+                let (k, (_, shape)) = inputs.find(|(_, it)| it.0 == *name).ok_or(format!("has no input `{name}`"))?;
+                arguments.push(Argument { name, ty: parameter.ty, shape, carries_over: call > 0 && k >= own.len() });
+            }
+            all.push(arguments);
+        }
+        Ok(all)
+    }
+
+    /// The indices of the inputs that are no arguments: globals, and values from outside.
+    fn other_inputs(&self) -> Written<Vec<usize>> {
+        let (subject, count) = (self.subject, self.prototype()?.parameters.len());
+        let is_argument = |&k: &usize| match &subject.calls {
+            Some(calls) => k == calls.list || calls.order.iter().take(count).any(|name| *name == subject.inputs[k].0),
+            None => k < count,
+        };
+        Ok((0..subject.inputs.len()).filter(|k| !is_argument(k)).collect())
     }
 
     /// The type of the only global of this name.
@@ -72,12 +119,17 @@ impl Suite<'_> {
         }
     }
 
-    /// The tests that can be written, each with its number from 1. Notes tell of the others.
-    fn write_each(&self, notes: &mut Vec<String>, mut write: impl FnMut(&Test) -> Written) -> Vec<(usize, String)> {
+    /// The tests that can be written, each with its number from 1 and its title. Notes tell of the others.
+    fn write_each(
+        &self,
+        notes: &mut Vec<String>,
+        mut write: impl FnMut(&Test) -> Written,
+    ) -> Vec<(usize, Option<&str>, String)> {
         let (mut written, mut reasons) = (Vec::new(), Vec::new());
         for (number, test) in (1..).zip(&self.tests) {
             match write(test) {
-                Ok(text) => written.push((number, text)),
+                Ok(text) => written.push((number, test.title(), text)),
+                Err(reason) if let Some(title) = test.title() => notes.push(left_out(title, &reason)),
                 Err(reason) => reasons.push(reason),
             }
         }
@@ -91,6 +143,15 @@ impl Suite<'_> {
 }
 
 impl Test {
+    /// The test of a run that returned, which expects the same again.
+    pub fn new(cells: Vec<u64>, words: Vec<u64>) -> Test {
+        Test { cells, words, regression: None }
+    }
+
+    fn title(&self) -> Option<&str> {
+        self.regression.as_ref().map(|regression| regression.title.as_str())
+    }
+
     fn used<'a, T>(&self, items: &'a [T], length: Length) -> &'a [T] {
         &items[..length.resolve(items.len(), &self.cells, &self.words)]
     }
@@ -102,6 +163,25 @@ fn fields_of(shape: &Shape) -> Vec<(String, &Shape)> {
         Shape::Record(fields) => fields.iter().map(|(name, shape)| (name.clone(), shape)).collect(),
         Shape::Tuple(items) => items.iter().enumerate().map(|(k, shape)| (k.to_string(), shape)).collect(),
         _ => Vec::new(),
+    }
+}
+
+/// The note for a finding that gets no test. The reason reads on from "it".
+pub fn left_out(title: &str, reason: &str) -> String {
+    format!("no test is written for {title}: it {reason}")
+}
+
+fn are_regressions(suites: &[Suite]) -> bool {
+    suites.iter().flat_map(|suite| &suite.tests).any(|test| test.regression.is_some())
+}
+
+/// The first line of a file.
+fn introduction(suites: &[Suite]) -> &'static str {
+    match are_regressions(suites) {
+        true => "Tests that seamline wrote, one for each finding. Each fails until its fault is mended.",
+        false => {
+            "Tests that seamline wrote. They expect what the code did then, bit for bit, and any NaN equals any other."
+        }
     }
 }
 

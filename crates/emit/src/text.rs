@@ -149,3 +149,7 @@ pub fn closing<'a>(tokens: impl ExactSizeIterator<Item = &'a str>, open: usize) 
     };
     tokens.skip(open).position(closes).map_or(end, |length| open + length)
 }
+
+pub fn indented(text: &str) -> String {
+    text.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") }).collect()
+}

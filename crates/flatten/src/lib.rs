@@ -18,6 +18,7 @@ mod tests;
 mod translate;
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use ir::{Op, Type};
 use subject::{Primitive, Universal};
@@ -27,11 +28,12 @@ pub struct Limits<'a> {
     /// How many instructions inlining may duplicate.
     pub growth: usize,
     pub interrupt: Option<&'a AtomicBool>,
+    pub deadline: Option<Instant>,
 }
 
 impl Default for Limits<'_> {
     fn default() -> Self {
-        Limits { growth: 20_000, interrupt: None }
+        Limits { growth: 20_000, interrupt: None, deadline: None }
     }
 }
 
@@ -39,6 +41,8 @@ impl Limits<'_> {
     fn heed(&self) -> Result<(), String> {
         if self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             Err("was interrupted".into())
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err("is too large to analyse within the budget".into())
         } else {
             Ok(())
         }
@@ -47,7 +51,7 @@ impl Limits<'_> {
 
 /// Adds a check site for each memory access that is not plainly safe. The error reads on from "it": "was interrupted".
 pub fn flatten(mut universal: Universal, limits: Limits) -> Result<Universal, String> {
-    passes::expand(&mut universal.program, universal.entry, limits.growth);
+    passes::expand(&mut universal.program, universal.entry, limits.growth, &|| limits.heed())?;
     let translation = translate::translate(&universal, limits)?;
     let markers = translation.declarations.install(&mut universal);
     translation.sites.add_faults(&mut universal.program);

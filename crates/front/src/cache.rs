@@ -14,7 +14,7 @@ const MOST_BYTES: u64 = 1 << 30;
 const ENTRY_SUFFIX: &str = ".entry";
 
 /// Entries are files that end in a checksum of their contents and appear by renaming, so runs can share them.
-pub(crate) struct Cache {
+pub struct Cache {
     entries: Option<PathBuf>,
     pruning: Once,
 }
@@ -94,7 +94,7 @@ fn age(metadata: &fs::Metadata) -> Duration {
 
 /// A hash that stands for contents.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Digest(pub u128);
+pub struct Digest(pub u128);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Digest {

@@ -89,11 +89,13 @@ pub struct Diagnostic {
     pub position: Option<Box<Position>>,
     /// What to do about it.
     pub help: Option<String>,
+    /// It tells of something passed over that takes nothing from a proof.
+    pub is_harmless: bool,
 }
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), position: None, help: None }
+        Diagnostic { message: message.into(), position: None, help: None, is_harmless: false }
     }
 
     pub fn at(self, position: Position) -> Diagnostic {

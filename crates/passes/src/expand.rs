@@ -15,24 +15,31 @@ const DEEPEST: usize = 48;
 
 /// Like [`crate::simplify`], but for analysis: locals start [unset](crate::UNSET), frames may grow without limit, and
 /// `growth` instructions may be duplicated. Afterwards no pointer to a slot outlives its call, and each function but
-/// the entry releases the locals that it allocates.
-pub fn expand(program: &mut Program, entry: Func, growth: usize) {
+/// the entry releases the locals that it allocates. It stops at an error of `heed`, with the program of no use.
+pub fn expand<E>(program: &mut Program, entry: Func, growth: usize, heed: &dyn Fn() -> Result<(), E>) -> Result<(), E> {
     for id in CallGraph::new(program, entry).bottom_up {
+        heed()?;
         if program.functions[id].is_defined() {
             unset_slots(&mut program.functions[id]);
             simplify_function(program, id);
         }
     }
-    expand_flat(program, entry, growth);
+    expand_flat(program, entry, growth, heed)?;
     let graph = CallGraph::new(program, entry);
     let (escapes, _) = freeze_unwritten_globals(program, &graph);
     for &id in graph.bottom_up.iter().filter(|&&id| id != entry) {
         scope_locals(&mut program.functions[id], escapes.leaked_slots(id));
     }
+    Ok(())
 }
 
 /// Only inlines, in a program that is simplified already.
-pub fn expand_flat(program: &mut Program, entry: Func, growth: usize) {
+pub fn expand_flat<E>(
+    program: &mut Program,
+    entry: Func,
+    growth: usize,
+    heed: &dyn Fn() -> Result<(), E>,
+) -> Result<(), E> {
     let mut expander = Expander { growth, depths: SecondaryMap::new(), sizes: SecondaryMap::new() };
     for _ in 0..ROUNDS {
         let graph = CallGraph::new(program, entry);
@@ -40,6 +47,7 @@ pub fn expand_flat(program: &mut Program, entry: Func, growth: usize) {
         let mut changed = false;
         for &id in &graph.bottom_up {
             if expander.inline_into(program, &graph, &mut escapes, id) || reads_any(&program.functions[id], &frozen) {
+                heed()?;
                 simplify_function(program, id);
                 escapes.update(program, id);
                 expander.sizes[id] = None;
@@ -51,6 +59,7 @@ pub fn expand_flat(program: &mut Program, entry: Func, growth: usize) {
         }
     }
     empty_unreachable(program, entry);
+    Ok(())
 }
 
 struct Expander {

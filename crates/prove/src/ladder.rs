@@ -146,6 +146,9 @@ impl<'a> Ladder<'a> {
             rungs.next();
         }
         self.trace_failures(Setting::PLAIN, 0);
+        if request.is_brief {
+            return self.answer();
+        }
         if self.checks.iter().any(Check::is_open) && !self.program.meter.is_interrupted() {
             let violated = self.program.meter.off_the_clock(|| search(&self.answer()));
             self.checks.iter_mut().enumerate().for_each(|(index, check)| check.is_violated = violated.contains(&index));

@@ -17,6 +17,8 @@ pub struct Proof {
     pub watches: Vec<Watched>,
     /// No input satisfies `requires`.
     pub unsatisfiable: bool,
+    /// All the code that may run was followed. If not, nothing is proved, even of a program with no checks.
+    pub is_whole: bool,
     /// The rungs that ran to their end.
     pub domains: Vec<Domain>,
     pub stop: Stop,

@@ -16,6 +16,8 @@ pub struct Request {
     pub interrupt: Arc<AtomicBool>,
     /// Only find which watches are unreachable, cheaply. Nothing runs backward.
     pub reachability_only: bool,
+    /// End where the search would have its turn.
+    pub is_brief: bool,
 }
 
 /// A rung of the ladder. Each includes intervals.

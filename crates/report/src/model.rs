@@ -10,7 +10,16 @@ pub const SCHEMA: u32 = 1;
 pub struct Report {
     pub schema: u32,
     /// The user stopped the run, so some functions were not finished.
+    #[serde(default)]
     pub interrupted: bool,
+    #[serde(default)]
+    pub job: crate::Job,
+    /// What kept a part of the job from being done.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Note>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<crate::Comparison>,
+    #[serde(default)]
     pub notes: Vec<Note>,
     pub functions: Vec<Function>,
 }
@@ -38,6 +47,9 @@ pub struct Function {
     /// The budget ended a search that would have gone on.
     pub cut_short: bool,
     pub findings: Vec<Finding>,
+    /// The findings that a baseline sets aside.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<Finding>,
     /// The saved witnesses that were replayed before the search.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<crate::Replayed>,
@@ -89,8 +101,13 @@ pub enum Level {
 pub struct Finding {
     pub kind: String,
     pub level: Level,
+    /// It is an error only because warnings are denied.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub denied: bool,
     #[serde(flatten)]
     pub place: Place,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<crate::Site>,
     pub message: String,
     pub input: Value,
     /// The inputs of the calls before, in a sequence.
@@ -155,6 +172,11 @@ pub struct Note {
 }
 
 impl Report {
+    pub fn new(job: crate::Job) -> Report {
+        let (errors, notes, functions) = Default::default();
+        Report { schema: SCHEMA, interrupted: false, job, errors, baseline: None, notes, functions }
+    }
+
     /// Each finding with its function, the worst first.
     pub fn ranked_findings(&self) -> Vec<(&Function, &Finding)> {
         let mut all: Vec<_> = self.functions.iter().flat_map(|f| f.findings.iter().map(move |one| (f, one))).collect();
@@ -167,7 +189,23 @@ impl Report {
     }
 }
 
+impl Place {
+    pub fn is_in_file(&self) -> bool {
+        self.text.is_none() && !self.file.is_empty() && !self.file.starts_with("--")
+    }
+}
+
 impl Finding {
+    /// Its level if warnings were not denied.
+    pub fn own_level(&self) -> Level {
+        if self.denied { Level::Warning } else { self.level }
+    }
+
+    /// Of other kinds, the failures on one line have one cause.
+    pub fn has_exact_place(&self) -> bool {
+        matches!(&*self.kind, "jump" | "contract")
+    }
+
     /// Errors come before warnings, failures before jumps, and relatively large jumps before small ones.
     pub fn by_rank(&self, other: &Finding) -> std::cmp::Ordering {
         let weight = |finding: &Finding| finding.jump.as_ref().map_or(f64::INFINITY, |jump| jump.relative_size);

@@ -55,6 +55,8 @@ pub struct Piece {
 #[serde(rename_all = "lowercase")]
 pub enum SampleEnding {
     Value,
+    /// A value that breaks the contract.
+    Broken,
     Nan,
     Infinite,
     /// A check failed before the function returned.
@@ -76,8 +78,8 @@ pub struct InputMap {
     /// The inputs of the columns, and of the rows.
     #[serde(with = "crate::floats")]
     pub grid: [Vec<f64>; 2],
-    /// For each row, a letter for each sample: the capital initial of an ending without a value (`F`, `N`, `I`, `E`,
-    /// `U`), or else a small letter that stands for the path. Paths beyond the 26th share letters.
+    /// For each row, a letter for each sample: for the ending `value` a small letter that stands for the path, and
+    /// for any other its capital initial. Paths beyond the 26th share letters.
     pub paths: Vec<String>,
     /// Row by row, one for each small letter.
     #[serde(with = "crate::floats")]

@@ -173,7 +173,7 @@ fn listing(function: &Function, listed: &[ListedLine]) -> Vec<String> {
     lines
 }
 
-fn annotation(state: &ListedLine, before: Option<&ListedLine>) -> Option<String> {
+pub fn annotation(state: &ListedLine, before: Option<&ListedLine>) -> Option<String> {
     if !state.reachable {
         return Some("unreachable".to_owned());
     }

@@ -1,10 +1,12 @@
 //! The last screen of a text report: what was found where, and what was left out.
 
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::time::Duration;
 
 use crate::coverage::totals;
-use crate::text::printable;
-use crate::{Cover, Function, Level, Prove, Report};
+use crate::text::{MOST_DETAILED_FUNCTIONS, printable};
+use crate::{Cover, Function, Level, Prove, Report, verdict};
 
 const MOST_FUNCTIONS: usize = 10;
 const MOST_REASONS: usize = 5;
@@ -12,7 +14,10 @@ const MOST_GUESSES: usize = 3;
 const MOST_NAMES: usize = 3;
 
 pub fn summary(report: &Report, elapsed: Duration) -> String {
-    let mut lines = with_findings(report);
+    let is_checked = report.functions.iter().any(|function| function.verdict.is_some());
+    let is_few = report.functions.len() <= MOST_DETAILED_FUNCTIONS;
+    let mut lines = if is_checked && is_few { Vec::new() } else { with_findings(report) };
+    lines.extend(if is_few { verdict::grounds(&report.functions) } else { verdict::tally(&report.functions) });
     lines.extend(skipped(report));
     let guesses =
         report.functions.iter().flat_map(|f| f.guesses.iter().map(|guess| format!("guessed in {}: {guess}", f.name)));
@@ -29,9 +34,11 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
     let counts = [(Level::Error, "error"), (Level::Warning, "warning")]
         .map(|(level, noun)| counted(report.count(level) as u64, noun));
     let covers: Vec<&Cover> = report.functions.iter().filter_map(|function| function.cover.as_ref()).collect();
-    if covers.iter().any(|cover| {
-        cover.solver.is_none() && cover.path_lengths.is_none() && cover.covered + cover.infeasible < cover.branches
-    }) {
+    if !is_checked
+        && covers.iter().any(|cover| {
+            cover.solver.is_none() && cover.path_lengths.is_none() && cover.covered + cover.infeasible < cover.branches
+        })
+    {
         lines.push("no SMT solver was found, which might settle what is open: see `seamline doctor`".to_owned());
     }
     let proofs: Vec<&Prove> = report.functions.iter().filter_map(|function| function.prove.as_ref()).collect();
@@ -39,20 +46,23 @@ pub fn summary(report: &Report, elapsed: Duration) -> String {
     let studies: Vec<_> = report.functions.iter().filter_map(|function| function.perturb.as_ref()).collect();
     let verdict = match () {
         () if !studies.is_empty() => crate::perturbation::text::totals(&studies) + ",",
-        () if !verdicts.is_empty() => crate::certification::totals(&verdicts) + ",",
-        () if !proofs.is_empty() => crate::proof::totals(proofs) + ",",
-        () if !covers.is_empty() => totals(covers.iter().copied()) + ",",
+        () if !is_checked && !verdicts.is_empty() => crate::certification::totals(&verdicts) + ",",
+        () if !is_checked && !proofs.is_empty() => crate::proof::totals(proofs) + ",",
+        () if !is_checked && !covers.is_empty() => totals(covers.iter().copied()) + ",",
+        () if report.ranked_findings().is_empty() && report.baseline.is_some() => "nothing new".to_owned(),
         () if report.ranked_findings().is_empty() => "nothing found".to_owned(),
         () => counts.join(" and "),
     };
     let reused = report.functions.iter().find_map(|function| function.reused).filter(|&count| count > 0);
+    let cached = report.functions.iter().filter(|function| function.cached).count() as u64;
     lines.push(format!(
-        "{} in {}{} ({}{}, {:.1} s)",
+        "{} in {}{} ({}{}{}, {:.1} s)",
         verdict,
         counted(ran as u64, "function"),
         left_out.unwrap_or_default(),
         counted(report.functions.iter().map(|function| function.runs).sum(), "run"),
         reused.map_or(String::new(), |count| format!(" and {count} from the journal")),
+        if cached > 0 { format!(", {} cached", counted(cached, "function")) } else { String::new() },
         elapsed.as_secs_f64(),
     ));
     printable(&lines.join("\n"))
@@ -83,10 +93,12 @@ fn skipped(report: &Report) -> Vec<String> {
 }
 
 /// Groups in the order in which their keys first appear.
-fn grouped<K: PartialEq, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+pub fn grouped<K: Copy + Eq + Hash, V>(pairs: impl Iterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
     let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    let mut indices = HashMap::new();
     for (key, value) in pairs {
-        match groups.iter_mut().find(|(known, _)| *known == key) {
+        let index = *indices.entry(key).or_insert(groups.len());
+        match groups.get_mut(index) {
             Some((_, values)) => values.push(value),
             None => groups.push((key, vec![value])),
         }
@@ -102,7 +114,7 @@ fn capped(mut lines: Vec<String>, most: usize, what: &str) -> Vec<String> {
     lines
 }
 
-fn names(functions: &[&Function]) -> String {
+pub fn names(functions: &[&Function]) -> String {
     let shown: Vec<&str> = functions.iter().take(MOST_NAMES).map(|function| function.name.as_str()).collect();
     match functions.len() - shown.len() {
         0 => shown.join(", "),
@@ -141,8 +153,7 @@ mod tests {
             skipped: Some(format!("reason {}", k % 50)),
             ..Function::default()
         };
-        let report =
-            Report { schema: 1, interrupted: false, notes: vec![], functions: (0..1000).map(function).collect() };
+        let report = Report { functions: (0..1000).map(function).collect(), ..Report::new(Default::default()) };
         let text = summary(&report, Duration::ZERO);
         assert!(
             text.lines().count() < 24 && text.contains("1000 skipped") && text.contains("45 more reasons"),

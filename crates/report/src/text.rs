@@ -6,7 +6,7 @@ use annotate_snippets::{self as snippets, AnnotationKind, Group, Origin, Rendere
 use serde_json::Value;
 
 use crate::snippet::SourceLine;
-use crate::summary::summary;
+use crate::summary::{grouped, names, summary};
 use crate::{Execution, Finding, Function, Level, Note, Place, Report};
 
 #[derive(Clone, Copy)]
@@ -15,7 +15,9 @@ pub struct Text {
 }
 
 const MOST_NOTES: usize = 8;
-const MOST_DETAILED_FUNCTIONS: usize = 8;
+pub const MOST_DETAILED_FUNCTIONS: usize = 8;
+/// Of `check`, which shows every error.
+const MOST_WARNINGS: usize = 30;
 const MOST_CALLERS: usize = 4;
 /// Longer lists are cut short. The replay command has them whole.
 const MOST_ITEMS: usize = 12;
@@ -24,24 +26,23 @@ const MOST_PADDED: usize = 72;
 
 impl Text {
     pub fn report(self, report: &Report, elapsed: Duration) -> String {
-        let mut notes: Vec<&Note> = Vec::new();
-        for note in report.notes.iter().chain(report.functions.iter().flat_map(|function| &function.notes)) {
-            if !notes.contains(&note) {
-                notes.push(note);
-            }
-        }
+        let mut seen = std::collections::HashSet::new();
+        let notes = report.notes.iter().chain(report.functions.iter().flat_map(|function| &function.notes));
+        let notes: Vec<&Note> = notes.filter(|note| seen.insert(*note)).collect();
         let mut parts: Vec<String> = notes.iter().take(MOST_NOTES).map(|note| brief(note)).collect();
         if notes.len() > MOST_NOTES {
             parts.push(format!("note: {} more notes are in --format json", notes.len() - MOST_NOTES));
         }
         parts = if parts.is_empty() { parts } else { vec![parts.join("\n")] };
-        parts.extend(report.ranked_findings().into_iter().map(|(function, finding)| self.finding(function, finding)));
+        parts.extend(self.findings(report));
+        // `check` sums its methods up in a verdict.
+        let unjudged = || report.functions.iter().filter(|function| function.verdict.is_none());
         let is_few = report.functions.len() <= MOST_DETAILED_FUNCTIONS;
-        parts.extend(report.functions.iter().filter_map(|f| Some(crate::coverage::text(f, f.cover.as_ref()?, is_few))));
-        parts.extend(report.functions.iter().filter_map(|f| Some(crate::proof::text(f, f.prove.as_ref()?, is_few))));
+        parts.extend(unjudged().filter_map(|f| Some(crate::coverage::text(f, f.cover.as_ref()?, is_few))));
+        parts.extend(unjudged().filter_map(|f| Some(crate::proof::text(f, f.prove.as_ref()?, is_few))));
         let certified = |f: &Function| Some(crate::certification::text(f, f.certify.as_ref()?, is_few));
-        parts.extend(report.functions.iter().filter_map(certified));
-        let learned = report.functions.iter().filter(|function| function.skipped.is_none());
+        parts.extend(unjudged().filter_map(certified));
+        let learned = unjudged().filter(|function| function.skipped.is_none());
         let learned: Vec<String> = learned.filter_map(|f| crate::learning::text(f, f.learn.as_ref()?)).collect();
         parts.extend((!learned.is_empty()).then(|| learned.join("\n")));
         parts.extend(crate::perturbation::text::paragraphs(&report.functions, self.colour));
@@ -61,7 +62,35 @@ impl Text {
         self.render(group.elements(help)) + "\n"
     }
 
-    fn finding(self, function: &Function, finding: &Finding) -> String {
+    /// Under `check`, a fault that several functions reach is shown once, from the one nearest to it.
+    fn findings(self, report: &Report) -> Vec<String> {
+        let ranked = report.ranked_findings().into_iter().enumerate();
+        let causes = grouped(ranked.map(|(index, (function, finding))| {
+            let Finding { kind, level, place, .. } = finding;
+            let is_shared = function.verdict.is_some() && kind != "contract" && place.text.is_none() && place.line > 0;
+            let cause = (kind, *level == Level::Error, &place.file, place.line, place.column);
+            ((cause, (!is_shared).then_some(index)), (function, finding))
+        }));
+        let (mut parts, mut warnings) = (Vec::new(), 0);
+        for (_, mut reaching) in causes {
+            reaching.sort_by_key(|(_, finding)| finding.callers.len());
+            let (function, finding) = reaching.remove(0);
+            warnings += usize::from(function.verdict.is_some() && finding.level == Level::Warning);
+            if warnings <= MOST_WARNINGS {
+                let others: Vec<&Function> = reaching.into_iter().map(|(other, _)| other).collect();
+                parts.push(self.shared_finding(function, finding, &others));
+            }
+        }
+        let hidden = Some(warnings.saturating_sub(MOST_WARNINGS)).filter(|&count| count > 0);
+        parts.extend(hidden.map(|count| format!("... and {count} more, all warnings: choose functions with -f")));
+        parts
+    }
+
+    pub(crate) fn finding(self, function: &Function, finding: &Finding) -> String {
+        self.shared_finding(function, finding, &[])
+    }
+
+    fn shared_finding(self, function: &Function, finding: &Finding, others: &[&Function]) -> String {
         let level = if finding.level == Level::Error { snippets::Level::ERROR } else { snippets::Level::WARNING };
         let title = match finding.jump {
             Some(_) => finding.message.clone(),
@@ -69,8 +98,7 @@ impl Text {
         };
         let label = (finding.kind == "jump" && finding.place.column > 0).then_some("the two inputs part here");
         let group = show_place(Group::with_title(level.primary_title(title).id(&finding.kind)), &finding.place, label);
-        let details = details(finding)
-            .into_iter()
+        let details = ((!others.is_empty()).then(|| ("also from", names(others))).into_iter().chain(details(finding)))
             .map(|(name, text)| snippets::Level::NOTE.with_name(name).message(printable(&text)));
         self.render(group.elements(details))
     }
@@ -80,7 +108,7 @@ impl Text {
     }
 }
 
-fn details(finding: &Finding) -> Vec<(&'static str, String)> {
+pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     let mut details = Vec::new();
     let callers = finding.callers.iter().take(MOST_CALLERS);
     details.extend(callers.map(|caller| ("called from", format!("{}:{}", caller.file, caller.line))));

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Function;
+use crate::summary::{counted, names};
+
 /// The worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,4 +37,45 @@ impl Verdict {
             Verdict::Proved => "proved",
         }
     }
+}
+
+/// What each of a few functions' verdicts rests on.
+pub(crate) fn grounds(functions: &[Function]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (function, verdict) in functions.iter().filter_map(|function| Some((function, function.verdict?))) {
+        let covered = function.cover.iter().filter(|cover| cover.branches > 0).map(|cover| {
+            let feasible = cover.branches - cover.infeasible;
+            format!("{} of {} taken", cover.covered, counted(feasible as u64, "feasible outcome"))
+        });
+        let checks = function.prove.as_ref().map_or(&[][..], |proof| &proof.checks);
+        let held = checks.iter().filter(|check| check.status.holds()).count();
+        let is_certified = function.certify.as_ref().is_some_and(|found| found.verdict == "certified");
+        let proved = match &function.prove {
+            _ if is_certified => Some("certified".to_owned()),
+            None => Some("too large or too intricate for a proof".to_owned()),
+            Some(_) if checks.is_empty() => None,
+            Some(_) => Some(format!("{held} of {} proved", counted(checks.len() as u64, "check"))),
+        };
+        let grounds: Vec<String> = covered.chain(proved).filter(|_| verdict != Verdict::Skipped).collect();
+        let grounds = if grounds.is_empty() { String::new() } else { format!(" ({})", grounds.join(", ")) };
+        lines.push(format!("{}: {}{grounds}", function.name, verdict.name()));
+        if verdict >= Verdict::PartlyProved {
+            let finite = (held < checks.len()).then_some("float inputs are finite");
+            let assumptions = function.prove.iter().flat_map(|proof| &proof.assumptions).map(String::as_str);
+            lines.extend(assumptions.chain(finite).map(|assumption| format!("  assumed: {assumption}")));
+        }
+        if verdict == Verdict::PartlyProved && !function.unproved.is_empty() {
+            lines.push(format!("  only tested for: {}", function.unproved.join(", ")));
+        }
+    }
+    lines
+}
+
+/// A line for each verdict that some of many functions have, but for those that the summary has told of.
+pub(crate) fn tally(functions: &[Function]) -> Vec<String> {
+    let line = |verdict: Verdict| {
+        let those: Vec<&Function> = functions.iter().filter(|function| function.verdict == Some(verdict)).collect();
+        (!those.is_empty()).then(|| format!("{} {}: {}", those.len(), verdict.name(), names(&those)))
+    };
+    Verdict::ALL.into_iter().filter(|&verdict| verdict > Verdict::Skipped).filter_map(line).collect()
 }

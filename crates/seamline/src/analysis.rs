@@ -34,9 +34,8 @@ impl Analysis<'_> {
         let mut tests = Vec::new();
         match task {
             Task::Cover(options) => tests = self.cover(&mut session, options),
-            Task::Check => self.check(&mut session),
             Task::Seams => self.seams(&mut session),
-            Task::Prove(_) | Task::Certify(_) | Task::Learn | Task::Perturb(_) => {
+            Task::Check | Task::Prove(_) | Task::Certify(_) | Task::Learn | Task::Perturb(_) => {
                 unreachable!("these need more than a subject")
             }
             Task::Run { input, neighbor, earlier } => {
@@ -51,31 +50,18 @@ impl Analysis<'_> {
         account_for_runs(self.entry, &session, task).map(|()| tests)
     }
 
-    fn check(&mut self, session: &mut Session) {
-        session.watch_for_failures();
-        session.meter.allow(0.35);
-        let seeds = search::explore(session, Aim::Everything, 0.75);
-        session.meter.allow(0.45);
-        cover::aim_at_failures(session);
-        let reversals = boundary::find_reversals(session, &seeds, 0.65);
-        self.entry.findings.extend(reversals.iter().map(|it| of_reversal(self.subject, it, &self.replay)));
-        self.find_jumps(session, &seeds, 0.8);
-        session.meter.allow(1.0);
-        self.entry
-            .findings
-            .extend(session.failures().iter().map(|failure| of_failure(self.subject, failure, &self.replay)));
-    }
-
     fn seams(&mut self, session: &mut Session) {
         session.meter.allow(0.35);
         let seeds = search::explore(session, Aim::Decisions, 1.0);
-        self.find_jumps(session, &seeds, 1.0);
+        let seams = seams::find(session, &seeds, 1.0);
+        self.entry.seams = Some(report::Seams { boundaries: seams.boundaries });
+        self.entry.findings.extend(seams.jumps.iter().map(|jump| of_jump(self.subject, jump, &self.replay)));
         self.mention_failures(session);
     }
 
     fn cover(&mut self, session: &mut Session, options: &CoverOptions) -> Vec<cover::Test> {
         let Some(marked) = self.marked else { return Vec::new() };
-        let coverage = marked.cover(session, options.request(), &|meter| dead_marks(self.target, meter));
+        let coverage = marked.cover(session, options.request(), &[], &|meter| dead_marks(self.target, meter));
         self.entry.cover = Some(covering::to_report(marked, &coverage));
         coverage.tests
     }
@@ -85,12 +71,6 @@ impl Analysis<'_> {
             let message = format!("`{}` fails on some inputs", self.subject.name);
             self.entry.notes.push(note(&Diagnostic::new(message).help("`seamline check` shows them")));
         }
-    }
-
-    fn find_jumps(&mut self, session: &mut Session, seeds: &[search::Seed], share: f64) {
-        let seams = seams::find(session, seeds, share);
-        self.entry.seams = Some(report::Seams { boundaries: seams.boundaries });
-        self.entry.findings.extend(seams.jumps.iter().map(|jump| of_jump(self.subject, jump, &self.replay)));
     }
 
     fn run(

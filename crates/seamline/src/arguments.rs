@@ -14,7 +14,9 @@ use crate::black_box::BlackBoxOptions;
 use crate::certifying::CertifyOptions;
 use crate::covering::CoverOptions;
 use crate::perturbing::PerturbOptions;
+use crate::policy::{self, PolicyOptions};
 use crate::proving::ProveOptions;
+use crate::shard::Part;
 
 #[derive(Parser)]
 #[command(
@@ -107,6 +109,8 @@ pub enum Verb {
         #[command(flatten)]
         black_box: BlackBoxOptions,
     },
+    /// Join JSON reports, such as those of --shard
+    Merge(crate::merge::MergeOptions),
     /// Say what a kind of finding means and what to do about it, or list the kinds
     Explain {
         #[arg(value_parser = crate::reference::kind_names())]
@@ -117,7 +121,7 @@ pub enum Verb {
     /// Say which compilers and solvers were found, and how to get the rest
     Doctor {
         #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        format: crate::doctor::Format,
     },
 }
 
@@ -152,6 +156,13 @@ pub struct Subjects {
     /// Run again whenever a source or a setting is saved, until Ctrl-C
     #[arg(long)]
     pub watch: bool,
+    /// Do only the Kth of N parts of the job; `merge` joins their JSON reports
+    #[arg(long, value_name = "K/N", value_parser = Part::parse, help_heading = policy::HEADING)]
+    pub shard: Option<Part>,
+    #[command(flatten)]
+    pub policy: PolicyOptions,
+    #[command(flatten)]
+    pub witness: crate::witness::WitnessOptions,
     /// Flags for the compiler
     #[arg(last = true, value_name = "COMPILER FLAGS")]
     pub compiler_flags: Vec<String>,
@@ -199,6 +210,8 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    Junit,
 }
 
 #[derive(Clone)]

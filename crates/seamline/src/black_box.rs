@@ -41,6 +41,14 @@ pub struct BlackBoxJob<'a> {
 impl BlackBoxJob<'_> {
     /// The report, and the error that kept the job from its end.
     pub fn run(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
+        if self.subjects.shard.is_some() {
+            return Err(Diagnostic::new("a black box is one function, and --shard divides many").help("leave it out"));
+        }
+        if self.subjects.witness.witnesses.is_some() || self.subjects.witness.emit_tests.is_some() {
+            let error = Diagnostic::new("--witnesses and --emit-tests need sources, and a black box has none");
+            return Err(error.help("--journal keeps its runs"));
+        }
+        let policy = self.subjects.policy.read(&Default::default(), false)?;
         let (signature, budget) = (self.options.signature.clone().unwrap_or_default(), self.budget()?);
         let judge = &front::signature_judge(&signature, &self.subjects.compiler_flags, &self.subjects.clauses())?;
         let (name, place) = (judge.subject.name.clone(), place_of(&judge.subject, judge.subject.at));
@@ -72,7 +80,7 @@ impl BlackBoxJob<'_> {
                 }
             }
             Task::Seams => jumps::find(referee, &mut runner, &budget, &mut entry),
-            _ => learning::search_for_violation(referee, &mut runner, &budget, &mut entry),
+            _ => learning::search_for_violation(referee, &mut runner, &budget, &[], &mut entry),
         }
         let ChildRunner { black_box, mut error, .. } = runner;
         entry.runs = black_box.executions();
@@ -87,8 +95,11 @@ impl BlackBoxJob<'_> {
             error = Some(Diagnostic::new(format!("`{}` could not be run: it {reason}", entry.name)));
         }
         entry.skipped = error.as_ref().map(|error| error.message.clone());
-        let report = Report { schema: report::SCHEMA, interrupted, notes: Vec::new(), functions: vec![entry] };
-        Ok((report, error.into_iter().collect()))
+        let job = report::Job::new(self.task.verb());
+        let mut report = Report { interrupted, functions: vec![entry], ..Report::new(job) };
+        let mut errors = Vec::from_iter(error);
+        policy.apply(&mut report, &mut errors);
+        Ok((report, errors))
     }
 
     fn budget(&self) -> Result<Budget, Diagnostic> {

@@ -17,6 +17,7 @@ use crate::replay::Replay;
 use crate::selection::Matcher;
 use crate::target::{Target, flattened};
 pub use options::{CertifyOptions, CertifyTask};
+pub use summary::summarise;
 
 /// What is kept of a function to be written out.
 #[derive(Default)]
@@ -46,7 +47,7 @@ impl Certifying<'_> {
             entry.notes.push(note(&stranger));
         }
         let universal = project.universal(function, front::Options { claims: true, ..options });
-        let flat = universal.and_then(|universal| flattened(universal, &budget));
+        let flat = universal.and_then(|universal| flattened(universal, &budget, None));
         let session = &mut Session::new(subject, budget).map_err(uncompiled)?;
         let (flat, mut found) = match flat {
             Ok(flat) => self.decide(&flat, session).map(|found| (Some(flat), found))?,
@@ -59,9 +60,9 @@ impl Certifying<'_> {
             .chain(jumps.iter().map(|jump| of_jump(subject, jump, self.replay)))
             .collect();
         entry.findings.sort_by(report::Finding::by_rank);
-        entry.certify = Some(summary::summarise(flat.as_ref(), subject, &found, &jumps, &self.task.request));
+        entry.certify = Some(summarise(flat.as_ref(), subject, &found, &jumps, &self.task.request));
         entry.runs = session.meter.runs();
-        entry.cut_short = found.reason.as_ref().is_some_and(|reason| reason.contains("budget"));
+        entry.cut_short = found.is_cut_short && found.reason.is_some();
         let (Some(flat), asked) = (&flat, &self.task.options) else { return Ok(Papers::default()) };
         Ok(Papers {
             entry: asked.certificate.as_ref().and_then(|_| Entry::new(&self.replay.pattern, flat, &found)),
@@ -90,8 +91,8 @@ impl Certifying<'_> {
         if found.range.is_none() || found.verdict == Verdict::Certified && !admits_some(flat, session, &found) {
             let is_searched = found.range.is_some();
             if is_searched && session.meter.was_cut_short() {
-                (found.verdict, found.reason) =
-                    (Verdict::Unknown, Some("no input was found to satisfy `requires`".into()));
+                (found.verdict, found.reason, found.is_cut_short) =
+                    (Verdict::Unknown, Some("no input was found to satisfy `requires`".into()), true);
                 return Ok(found);
             }
             let none = if is_searched { "no input was found that satisfies" } else { "no finite input satisfies" };
@@ -131,21 +132,31 @@ fn confirm_jumps(flat: &Universal, session: &mut Session, found: &mut Certificat
     if continuity::is_asked(flat) != Some(true) || !is_claimed || is_proved {
         return Vec::new();
     }
+    let mut jumps = judge_neighbours(session, found);
+    if jumps.is_empty() {
+        session.meter.allow((1.0 + 2.0 * session.meter.share_used()) / 3.0);
+        let seeds = search::explore(session, Aim::Decisions, 1.0);
+        jumps = seams::find(session, &seeds, 1.0).jumps;
+    }
+    refute_by(&jumps, session, found);
+    jumps
+}
+
+/// The real jumps among the steps that the proof of continuity met.
+pub fn judge_neighbours(session: &mut Session, found: &Certification) -> Vec<seams::Jump> {
     session.meter.allow(1.0);
     let mut jumps: Vec<seams::Jump> = Vec::new();
     for [a, b] in &found.neighbours {
         let jump = seams::judge_pair(session, a, b).ok().flatten();
         jumps.extend(jump.filter(|jump| jumps.iter().all(|known| known.at != jump.at)));
     }
-    if jumps.is_empty() {
-        session.meter.allow((1.0 + 2.0 * session.meter.share_used()) / 3.0);
-        let seeds = search::explore(session, Aim::Decisions, 1.0);
-        jumps = seams::find(session, &seeds, 1.0).jumps;
-    }
+    jumps
+}
+
+pub fn refute_by(jumps: &[seams::Jump], session: &Session, found: &mut Certification) {
     if !jumps.is_empty() {
         (found.verdict, found.reason, found.tests) = (Verdict::Refuted, None, session.meter.runs());
     }
-    jumps
 }
 
 fn guard(flat: &Universal, session: &mut Session, found: &Certification) -> Result<String, String> {

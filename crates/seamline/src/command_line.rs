@@ -14,7 +14,7 @@ use crate::black_box::{BlackBoxJob, BlackBoxOptions};
 use crate::certifying::CertifyTask;
 use crate::doctor;
 use crate::job::{Job, in_pool};
-use crate::output::{COULD_NOT_RUN, complain, print, deliver};
+use crate::output::{COULD_NOT_RUN, complain, deliver, print};
 use crate::reference;
 use crate::settings::Settings;
 use crate::task::Task;
@@ -23,6 +23,7 @@ use crate::task::Task;
 pub fn main() -> ExitCode {
     crate::progress::show();
     let status = match Arguments::parse().verb {
+        Verb::Merge(options) => crate::merge::merge(&options),
         Verb::Doctor { format } => doctor::examine(format),
         Verb::Explain { kind } => print(&reference::explanation(kind.as_deref())).map(|()| 0),
         Verb::Completions { shell } => print(&reference::completions(shell)).map(|()| 0),

@@ -12,6 +12,7 @@ use toml::Spanned;
 
 use crate::arguments::{Limits, MOST_CALLS, to_duration};
 use crate::perturbing::{self, Oracle};
+use crate::policy::Denied;
 
 pub const FILE_NAME: &str = "seamline.toml";
 /// The version of the format. Adding a key does not change it.
@@ -20,6 +21,11 @@ const VERSION: u32 = 1;
 /// The file's settings, with its relative paths resolved.
 #[derive(Default)]
 pub struct Config {
+    /// The file itself.
+    pub file: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub deny: Option<Denied>,
+    pub witnesses: Option<PathBuf>,
     pub paths: Vec<PathBuf>,
     pub flags: Vec<String>,
     pub functions: Vec<Pattern>,
@@ -52,6 +58,9 @@ pub struct Rule {
 struct File {
     #[serde(rename = "version")]
     _version: Option<u32>,
+    baseline: Option<String>,
+    witnesses: Option<String>,
+    deny: Option<Denied>,
     #[serde(default)]
     paths: Vec<Spanned<String>>,
     #[serde(default)]
@@ -157,6 +166,10 @@ impl Reader {
         };
         let outside = file.outside.into_iter().map(|(name, table)| Ok((name, self.contract(table.contract)?)));
         Ok(Config {
+            file: Some(self.path.clone()),
+            baseline: file.baseline.map(|path| folder.join(path.replace('\\', "/"))),
+            deny: file.deny,
+            witnesses: file.witnesses.map(|path| folder.join(path.replace('\\', "/"))),
             outside: outside.collect::<Result<_, Diagnostic>>()?,
             paths,
             flags: anchor_flags(file.flags, folder),

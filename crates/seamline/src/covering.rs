@@ -13,8 +13,9 @@ use subject::{Shape, Subject};
 
 use crate::files::{check_destination, write_atomically};
 use crate::findings::{note, place_of};
+use crate::witness::write_suites;
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Debug)]
 pub struct CoverOptions {
     /// How to find inputs
     #[arg(long, value_enum, default_value_t)]
@@ -26,15 +27,12 @@ pub struct CoverOptions {
     #[arg(long = "paths", value_name = "N", conflicts_with_all = ["strategy", "criteria"])]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
     path_count: Option<usize>,
-    /// Write the tests as a C file or a Rust module
-    #[arg(long, value_name = "FILE")]
-    pub emit_tests: Option<PathBuf>,
     /// Write the coverage in lcov's format
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
 enum Strategy {
     /// Everything, the cheapest first
     #[default]
@@ -47,7 +45,7 @@ enum Strategy {
     Paths,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Criterion {
     /// Every outcome of every condition
     Branch,
@@ -76,41 +74,33 @@ impl CoverOptions {
         cover::Request { strategy, criteria: cover::Criteria { independence, boundaries }, paths: self.path_count }
     }
 
+    /// See [`crate::task::Task::question`].
+    pub fn question(&self) -> String {
+        format!("{:?}", CoverOptions { lcov: None, ..self.clone() })
+    }
+
     pub fn check_destinations(&self, functions: &[FunctionEntry]) -> Result<(), Diagnostic> {
-        self.emit_tests.iter().chain(&self.lcov).try_for_each(|path| check_destination(path, functions))
+        self.lcov.iter().try_for_each(|path| check_destination(path, functions))
     }
 
     pub fn write_files(
         &self,
         report: &mut Report,
         tested: &[Tested],
-        compiler_flags: &[String],
+        destination: Option<emit::Destination>,
     ) -> Result<(), Diagnostic> {
         self.lcov.iter().try_for_each(|path| write_atomically(path, &report::to_lcov(report)))?;
-        let Some(path) = &self.emit_tests else { return Ok(()) };
-        let is_rust = path.extension().is_some_and(|extension| extension == "rs");
-        let test = |test: &cover::Test| emit::Test { cells: test.cells.clone(), words: test.words.clone() };
-        let (wanted, others): (Vec<&Tested>, Vec<&Tested>) =
-            tested.iter().partition(|one| emit::is_rust(&one.subject) == is_rust);
-        let suites: Vec<emit::Suite> = wanted
-            .iter()
-            .map(|one| emit::Suite { subject: &one.subject, tests: one.tests.iter().map(test).collect() })
-            .collect();
-        let failed = |reason: &str| Diagnostic::new(format!("cannot write {}: {reason}", path.display()));
-        if suites.is_empty() && !others.is_empty() {
-            return Err(failed("its language is not that of the functions")
-                .help("end its name in .c for C, and in .rs for Rust"));
-        }
-        if wanted.iter().any(|one| one.subject.calls.is_some()) {
+        let Some(destination) = destination else { return Ok(()) };
+        let failed = |reason: &str| Diagnostic::new(format!("cannot write {}: {reason}", destination.path.display()));
+        if tested.iter().any(|one| one.subject.calls.is_some()) {
             return Err(failed("sequences of calls cannot be written as tests").help("leave out --calls"));
         }
-        let write = if is_rust { emit::rust_module } else { emit::c_file };
-        let emitted = write(&suites, emit::Destination { path, compiler_flags }).map_err(|reason| failed(&reason))?;
-        write_atomically(path, &emitted.text)?;
-        let left_out = others
-            .iter()
-            .map(|one| format!("`{}` is in another language, and is left out of {}", one.subject.name, path.display()));
-        report.notes.extend(emitted.notes.into_iter().chain(left_out).map(|message| note(&Diagnostic::new(message))));
+        let test = |test: &cover::Test| emit::Test::new(test.cells.clone(), test.words.clone());
+        let suites =
+            tested.iter().map(|one| emit::Suite { subject: &one.subject, tests: one.tests.iter().map(test).collect() });
+        let mut notes = Vec::new();
+        write_suites(suites.collect(), destination, &mut notes)?.map_err(|reason| failed(&reason))?;
+        report.notes.extend(notes.into_iter().map(|message| note(&Diagnostic::new(message))));
         Ok(())
     }
 }

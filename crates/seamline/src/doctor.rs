@@ -5,8 +5,14 @@ use std::process::Command;
 use ir::Diagnostic;
 use serde_json::{Value, json};
 
-use crate::arguments::Format;
 use crate::output::{COULD_NOT_RUN, print};
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
 
 struct Tool {
     name: &'static str,

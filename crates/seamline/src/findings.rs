@@ -54,6 +54,8 @@ pub fn of_failure(subject: &Subject, failure: &Failure, replay: &Replay) -> Find
         result: result.map(|shape| shape.to_json(&failure.words, &failure.input, &failure.words)),
         callers: failure.callers.iter().map(|&at| place_of(subject, at)).collect(),
         stderr: None,
+        denied: false,
+        site: None,
         help,
     }
 }
@@ -120,6 +122,8 @@ fn of_pair(
         result: None,
         callers: Vec::new(),
         stderr: None,
+        denied: false,
+        site: None,
         help: None,
     }
 }
@@ -132,7 +136,7 @@ fn outside(subject: &Subject, input: &Value) -> Vec<String> {
 }
 
 pub fn note(diagnostic: &Diagnostic) -> Note {
-    let Diagnostic { message, position, help } = diagnostic.clone();
+    let Diagnostic { message, position, help, .. } = diagnostic.clone();
     Note { message, place: position.map(|position| place(*position)), help }
 }
 

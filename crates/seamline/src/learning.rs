@@ -13,7 +13,7 @@ use front::{Options, Refusal};
 use ir::{Diagnostic, FaultKind, Phase};
 use learn::{End, Learned, Problem, Settings};
 use report::{Finding, Function, Level};
-use search::{Budget, Session};
+use search::{Budget, Point, Session};
 use subject::Subject;
 
 use crate::analysis::{account_for_runs, describe, uncompiled};
@@ -38,6 +38,8 @@ pub struct Executed {
 
 /// Without a contract, a quarter of the runs, up to this many, go to ends, zeros and round numbers.
 const MOST_SPECIAL_RUNS: u64 = 64;
+/// How many of a search's inputs the learner starts from.
+const MOST_STARTS: usize = 4;
 
 /// `learn` on a function of the user's project.
 pub fn carry_out(target: &Target, replay: &Replay, budget: Budget, entry: &mut Function) -> Result<(), Refusal> {
@@ -46,25 +48,55 @@ pub fn carry_out(target: &Target, replay: &Replay, budget: Budget, entry: &mut F
     let judge = &target.project.judge(target.function, options)?;
     describe(&judge.subject, entry);
     let mut referee = Referee::new(judge, budget.seed).map_err(uncompiled)?;
-    let session = Session::new(subject, Budget::default()).map_err(uncompiled)?;
+    let session = &mut Session::new(subject, Budget::default()).map_err(uncompiled)?;
     let mut runner = InProcess { session, replay, runs: 0 };
-    search_for_violation(&mut referee, &mut runner, &budget, entry);
+    search_for_violation(&mut referee, &mut runner, &budget, &[], entry);
     entry.runs = runner.runs;
     let is_admitted = referee.session.tally.returned > 0;
-    account_for_runs(entry, if is_admitted { &runner.session } else { &referee.session }, &Task::Learn)
+    account_for_runs(entry, if is_admitted { runner.session } else { &referee.session }, &Task::Learn)
 }
 
-/// Fills in all but the count of runs.
-pub fn search_for_violation(referee: &mut Referee, runner: &mut dyn Runner, budget: &Budget, entry: &mut Function) {
+/// `learn` within a session's current share, from those of some inputs that have the thinnest margins. It gives an
+/// entry of its own, or none if the contract measures no margin.
+pub fn go_on_from(target: &Target, replay: &Replay, session: &mut Session, inputs: &[Point]) -> Option<Function> {
+    let judge = &target.project.judge(target.function, target.options).ok()?;
+    let mut referee = Referee::new(judge, session.meter.budget().seed).ok()?;
+    if !referee.has_margin() || judge.input_count != session.subject.cells.len() {
+        return None;
+    }
+    let mut margins: Vec<(f64, &Point)> = Vec::new();
+    for input in inputs {
+        if session.run(input) == Ok(Outcome::Returned) {
+            margins.push((referee.margin(input, session.last().words()), input));
+        }
+    }
+    margins.retain(|(margin, _)| margin.is_finite());
+    margins.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let starts: Vec<Point> = margins.into_iter().take(MOST_STARTS).map(|(_, input)| input.clone()).collect();
+    let (budget, mut entry) = (session.meter.rest(), Function::default());
+    search_for_violation(&mut referee, &mut InProcess { session, replay, runs: 0 }, &budget, &starts, &mut entry);
+    Some(entry)
+}
+
+/// Fills in all but the count of runs. The `starts` are run first.
+pub fn search_for_violation(
+    referee: &mut Referee,
+    runner: &mut dyn Runner,
+    budget: &Budget,
+    starts: &[Point],
+    entry: &mut Function,
+) {
     let (start, subject) = (Instant::now(), &referee.judge.subject);
     let is_guided = referee.has_margin();
     let mut trial = Trial::new(referee, runner, budget);
     let mut settings = settings(budget);
+    let mut first: Vec<Vec<f64>> = starts.iter().map(|cells| trial.inputs.numbers(cells)).collect();
     if !is_guided {
         let count = budget.runs.map_or(MOST_SPECIAL_RUNS, |runs| (runs / 4).min(MOST_SPECIAL_RUNS));
-        settings.earlier = try_special_values(&mut trial, count, || budget.time.is_some_and(|it| start.elapsed() > it));
+        first.extend((0..count).map(|_| trial.special_input()));
     }
-    settings.runs = budget.runs.map(|runs| runs - settings.earlier.len() as u64);
+    settings.earlier = try_each(&mut trial, first, || budget.time.is_some_and(|it| start.elapsed() > it));
+    settings.runs = budget.runs.map(|runs| runs.saturating_sub(settings.earlier.len() as u64));
     settings.time = budget.time.map(|time| time.saturating_sub(start.elapsed()));
     if trial.is_over() {
         settings.runs = Some(0);
@@ -83,10 +115,9 @@ pub fn settings(budget: &Budget) -> Settings {
     Settings { seed, runs, time, interrupt, ..Settings::default() }
 }
 
-fn try_special_values(trial: &mut Trial, count: u64, is_late: impl Fn() -> bool) -> Vec<learn::Point> {
+fn try_each(trial: &mut Trial, inputs: Vec<Vec<f64>>, is_late: impl Fn() -> bool) -> Vec<learn::Point> {
     let mut points: Vec<learn::Point> = Vec::new();
-    for _ in 0..count {
-        let input = trial.special_input();
+    for input in inputs {
         if is_late() || points.iter().any(|point| point.input == input) || !trial.admits(&input) {
             continue;
         }
@@ -123,13 +154,13 @@ fn is_final(finding: &Finding) -> bool {
 }
 
 /// Checked execution of the user's own code.
-struct InProcess<'a> {
-    session: Session<'a>,
+struct InProcess<'a, 's> {
+    session: &'a mut Session<'s>,
     replay: &'a Replay<'a>,
     runs: u64,
 }
 
-impl Runner for InProcess<'_> {
+impl Runner for InProcess<'_, '_> {
     fn execute(&mut self, _: &mut Referee, cells: &[u64]) -> Option<Executed> {
         let (outcome, failure) = self.session.replay(cells).ok()?;
         self.runs += 1;

@@ -22,8 +22,10 @@
 
 mod analysis;
 mod arguments;
+mod baseline;
 mod black_box;
 mod certifying;
+mod checking;
 mod command_line;
 mod config;
 mod covering;
@@ -33,16 +35,22 @@ mod findings;
 mod job;
 mod learning;
 mod library;
+mod merge;
 mod output;
 mod perturbing;
+mod policy;
 mod progress;
 mod proving;
 mod reference;
 mod replay;
 mod selection;
 mod settings;
+mod shard;
+mod store;
+mod stored;
 mod target;
 mod task;
+mod witness;
 
 pub use library::{Check, Error, Finding, Function, Report};
 

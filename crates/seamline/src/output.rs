@@ -1,10 +1,11 @@
 //! Gives the user the report, the errors and the exit status.
 
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use ir::Diagnostic;
-use report::{Level, Report, Text};
+use report::{Level, Note, Report, Text};
 
 use crate::arguments::{Format, Subjects};
 use crate::findings;
@@ -18,22 +19,42 @@ pub fn deliver(
     errors: &[Diagnostic],
     elapsed: Duration,
 ) -> Result<u8, Diagnostic> {
-    if subjects.format == Format::Json {
-        print(&report::to_json(&report))?;
-    } else if errors.is_empty()
-        || report.functions.iter().any(|function| function.certify.is_some())
-        || report.functions.iter().any(|function| function.runs > 0 || function.prove.is_some())
-            && report.functions.len() > 1
-    {
-        print(&text_for(&std::io::stdout()).report(&report, elapsed))?;
+    present(subjects.format, subjects.html.as_deref(), report, errors, elapsed)
+}
+
+/// Gives the exit status.
+pub fn present(
+    format: Format,
+    _html: Option<&Path>,
+    mut report: Report,
+    errors: &[Diagnostic],
+    elapsed: Duration,
+) -> Result<u8, Diagnostic> {
+    report.errors.extend(errors.iter().map(findings::note));
+    let printed = match format {
+        Format::Json => print(&report::to_json(&report)),
+        Format::Sarif => print(&report::to_sarif(&report)),
+        Format::Junit => print(&report::to_junit(&report)),
+        Format::Text if !says_more_than_its_errors(&report) => Ok(()),
+        Format::Text => print(&(text_for(&std::io::stdout()).report(&report, elapsed) + &report.baseline_text())),
+    };
+    if format != Format::Text && report.baseline.as_ref().is_some_and(|it| it.written || !it.stale.is_empty()) {
+        let _ = std::io::stderr().write_all(report.baseline_text().as_bytes());
     }
-    errors.iter().for_each(complain);
+    report.errors.iter().for_each(show_error);
+    printed?;
     Ok(match report.count(Level::Error) {
-        _ if !errors.is_empty() => COULD_NOT_RUN,
+        _ if !report.errors.is_empty() => COULD_NOT_RUN,
         0 if report.interrupted => COULD_NOT_RUN,
         0 => 0,
         _ => FOUND_ERRORS,
     })
+}
+
+fn says_more_than_its_errors(Report { errors, functions, .. }: &Report) -> bool {
+    errors.is_empty()
+        || functions.iter().any(|function| function.certify.is_some())
+        || functions.len() > 1 && functions.iter().any(|function| function.runs > 0 || function.prove.is_some())
 }
 
 pub fn print(text: &str) -> Result<(), Diagnostic> {
@@ -47,7 +68,11 @@ pub fn print(text: &str) -> Result<(), Diagnostic> {
 }
 
 pub fn complain(error: &Diagnostic) {
-    let text = text_for(&std::io::stderr()).error(&findings::note(error));
+    show_error(&findings::note(error));
+}
+
+fn show_error(error: &Note) {
+    let text = text_for(&std::io::stderr()).error(error);
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 

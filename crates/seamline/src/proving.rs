@@ -5,7 +5,6 @@ mod summary;
 mod witnesses;
 
 use std::cell::OnceCell;
-use std::time::Instant;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -19,9 +18,11 @@ use subject::{Universal, Watch};
 use crate::findings::{note, of_failure};
 use crate::replay::Replay;
 use crate::target::{Target, flattened};
+pub use summary::summarise;
 use witnesses::Witnesses;
+pub use witnesses::{checks_failed_by, confine};
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Debug)]
 pub struct ProveOptions {
     /// Use this one domain [default: each in turn, while checks are open]
     #[arg(long, value_parser = PossibleValuesParser::new(Domain::ALL.map(Domain::name)).try_map(domain_named))]
@@ -47,14 +48,14 @@ pub fn carry_out(
     entry: &mut Function,
 ) -> Result<(), Refusal> {
     let options = Options { listing, ..target.options };
-    let flat = flattened(target.project.universal(target.function, options)?, &budget)?;
+    let flat = flattened(target.project.universal(target.function, options)?, &budget, None)?;
     entry.notes = flat.notes.iter().map(note).collect();
     let request = prove::Request {
         domain: asked.domain,
         time: budget.time.map(|time| time.mul_f64(ANALYSIS_SHARE)),
-        work: budget.runs.map(|runs| runs.saturating_mul(WORK_PER_RUN).max(LEAST_WORK)),
+        work: work(&budget),
         interrupt: budget.interrupt.clone(),
-        reachability_only: false,
+        ..prove::Request::default()
     };
     // Where every check is proved, nothing is compiled or run.
     let subject = OnceCell::new();
@@ -73,7 +74,7 @@ pub fn carry_out(
     }
     entry.runs = witnesses.runs();
     entry.cut_short = proof.stop == Stop::Budget;
-    entry.prove = Some(summary::summarise(&flat, &proof, &violated, &mut entry.notes));
+    entry.prove = Some(summarise(&flat, &proof, &violated, &mut entry.notes));
     Ok(())
 }
 
@@ -83,21 +84,27 @@ pub fn dead_marks(target: &Target, meter: &Meter) -> Vec<ProbeId> {
     let universal = target.project.universal_marked(target.function, target.options, &mut mark);
     // `infeasible` rests on no guess, and flattening may add one.
     let is_sure = |universal: &Universal| universal.assumptions.is_empty();
-    let flat = universal.ok().filter(is_sure).and_then(|universal| flattened(universal, meter.budget()).ok());
+    let flat = universal.ok().filter(is_sure).and_then(|it| flattened(it, meter.budget(), meter.deadline()).ok());
     let Some(flat) = flat.filter(is_sure) else { return Vec::new() };
-    let request = prove::Request {
-        domain: None,
-        time: meter.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now())),
-        work: Some(DEAD_BRANCH_WORK),
-        interrupt: meter.budget().interrupt.clone(),
-        reachability_only: true,
-    };
+    let request =
+        prove::Request { work: Some(DEAD_BRANCH_WORK), reachability_only: true, ..request_within(meter, 1.0) };
     let proof = prove::prove(&flat, &request, |_| Vec::new());
     let dead = flat.watches.iter().zip(&proof.watches).filter_map(|(watch, seen)| match (watch, seen.forward) {
         (&Watch::Mark(mark), Seen::Unreachable) if !proof.unsatisfiable => Some(mark),
         _ => None,
     });
     dead.collect()
+}
+
+/// For an analysis that ends with the meter's current share, and has this part of the work that `--runs` allows.
+pub fn request_within(meter: &Meter, part: f64) -> prove::Request {
+    let Budget { time, interrupt, .. } = meter.rest();
+    let work = work(meter.budget()).map(|work| (work as f64 * part) as u64);
+    prove::Request { time, work, interrupt, ..prove::Request::default() }
+}
+
+fn work(budget: &Budget) -> Option<u64> {
+    budget.runs.map(|runs| runs.saturating_mul(WORK_PER_RUN).max(LEAST_WORK))
 }
 
 fn domain_named(name: String) -> Result<Domain, String> {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::arguments::Subjects;
 use crate::black_box::BlackBoxOptions;
 
+#[derive(Clone)]
 pub struct Replay<'a> {
     pub subjects: &'a Subjects,
     pub black_box: Option<&'a BlackBoxOptions>,

@@ -1,5 +1,7 @@
 //! Patterns for functions, as `-f` takes them.
 
+use std::collections::HashMap;
+
 use front::FunctionEntry;
 use ir::Diagnostic;
 use wildmatch::WildMatch;
@@ -19,15 +21,28 @@ pub fn matching(pattern: &Pattern, functions: &[FunctionEntry]) -> Result<(), Di
     Err(Diagnostic { position: pattern.position.clone().map(Box::new), ..error })
 }
 
-/// A pattern that chooses this function and no other.
-pub fn pattern_for(function: &FunctionEntry, all: &[FunctionEntry]) -> String {
+/// How many of a project's functions each pattern without a wildcard would choose.
+pub struct Patterns(HashMap<String, usize>);
+
+impl Patterns {
+    pub fn new(all: &[FunctionEntry]) -> Patterns {
+        let mut counts = HashMap::new();
+        all.iter().flat_map(spellings).for_each(|pattern| *counts.entry(pattern).or_default() += 1);
+        Patterns(counts)
+    }
+
+    /// A pattern that chooses this function and no other.
+    pub fn of(&self, function: &FunctionEntry) -> String {
+        spellings(function).find(|pattern| self.0.get(pattern) == Some(&1)).unwrap_or_else(|| function.name.clone())
+    }
+}
+
+/// The name alone, then with more and more of its file's path.
+fn spellings(function: &FunctionEntry) -> impl Iterator<Item = String> {
     let folders: Vec<_> = function.file.iter().map(|part| part.to_string_lossy()).collect();
-    let qualified = (1..folders.len()).rev().map(|from| format!("{}:{}", folders[from..].join("/"), function.name));
-    let is_unique = |pattern: &String| {
-        let matcher = Matcher::new(pattern);
-        all.iter().filter(|other| other.name == function.name && matcher.matches(other)).count() == 1
-    };
-    std::iter::once(function.name.clone()).chain(qualified).find(is_unique).unwrap_or_else(|| function.name.clone())
+    let qualified =
+        (1..folders.len()).rev().map(move |from| format!("{}:{}", folders[from..].join("/"), function.name));
+    std::iter::once(function.name.clone()).chain(qualified)
 }
 
 pub struct Matcher {
@@ -61,7 +76,7 @@ fn plain(name: &str) -> String {
     name.replace("::<", "<").replace(", ", ",")
 }
 
-fn without_type_arguments(name: &str) -> String {
+pub fn without_type_arguments(name: &str) -> String {
     let mut depth = 0;
     let is_outside = |&c: &char| {
         depth += i32::from(c == '<');

@@ -11,7 +11,7 @@ use crate::selection::{Matcher, matching};
 
 pub struct Settings<'a> {
     pub arguments: &'a Subjects,
-    config: Config,
+    pub config: Config,
 }
 
 impl Settings<'_> {

@@ -1,5 +1,7 @@
 //! One function of the user's project, with what the user said of it.
 
+use std::time::Instant;
+
 use front::{FunctionEntry, Options, Project, Refusal};
 use search::Budget;
 use subject::{Subject, Universal};
@@ -17,7 +19,7 @@ impl Target<'_> {
     }
 }
 
-pub fn flattened(universal: Universal, budget: &Budget) -> Result<Universal, Refusal> {
-    let limits = flatten::Limits { interrupt: Some(&budget.interrupt), ..flatten::Limits::default() };
+pub fn flattened(universal: Universal, budget: &Budget, deadline: Option<Instant>) -> Result<Universal, Refusal> {
+    let limits = flatten::Limits { interrupt: Some(&budget.interrupt), deadline, ..flatten::Limits::default() };
     flatten::flatten(universal, limits).map_err(Refusal::Skipped)
 }

@@ -17,3 +17,31 @@ pub enum Task {
     Perturb(Box<PerturbOptions>),
     Run { input: Value, neighbor: Option<Value>, earlier: Vec<Value> },
 }
+
+impl Task {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Task::Check => "check",
+            Task::Seams => "seams",
+            Task::Cover(_) => "cover",
+            Task::Prove(_) => "prove",
+            Task::Certify(_) => "certify",
+            Task::Learn => "learn",
+            Task::Perturb(_) => "perturb",
+            Task::Run { .. } => "run",
+        }
+    }
+
+    /// Stands for the verb and its options in the result cache. `None` if a stored report would not do.
+    pub fn question(&self) -> Option<String> {
+        match self {
+            Task::Check => Some("check".to_owned()),
+            Task::Seams => Some("seams".to_owned()),
+            Task::Learn => Some("learn".to_owned()),
+            Task::Cover(options) => Some(options.question()),
+            Task::Prove(options) => Some(format!("{options:?}")),
+            Task::Certify(task) => task.question(),
+            Task::Perturb(_) | Task::Run { .. } => None,
+        }
+    }
+}

@@ -33,16 +33,27 @@ pub struct Meter {
     paused: Option<Instant>,
     runs: u64,
     work: Work,
+    stage: Stage,
     run_limit: u64,
     time_limit: Option<Duration>,
     next_look: Work,
     cut_short: bool,
 }
 
+/// The part of the budget that shares speak of: where it starts, and how long it is.
+#[derive(Clone, Copy)]
+struct Stage {
+    first_run: u64,
+    runs: Option<u64>,
+    start: Duration,
+    time: Option<Duration>,
+}
+
 impl Meter {
     pub fn new(budget: Budget) -> Meter {
         let start = Instant::now();
         let mut meter = Meter {
+            stage: Stage { first_run: 0, runs: budget.runs, start: Duration::ZERO, time: budget.time },
             budget,
             start,
             paused: None,
@@ -57,11 +68,23 @@ impl Meter {
         meter
     }
 
-    /// Lets runs go on until this share of the whole budget is used.
+    /// Gives the next method this part of what is left, and at most so many runs. Shares are then of that part.
+    pub fn begin_stage(&mut self, part: f64, most_runs: Option<u64>) {
+        self.allow(1.0);
+        let (first_run, start) = (self.runs, self.start.elapsed());
+        let runs = self.budget.runs.map(|runs| (runs.saturating_sub(first_run) as f64 * part).ceil() as u64);
+        let time = self.budget.time.map(|time| time.saturating_sub(start).mul_f64(part));
+        self.stage = Stage { first_run, runs: runs.into_iter().chain(most_runs).min(), start, time };
+        self.cut_short = false;
+        self.allow(1.0);
+    }
+
+    /// Lets runs go on until this share of the budget is used.
     pub fn allow(&mut self, share: f64) {
         self.start += self.paused.take().map_or(Duration::ZERO, |since| since.elapsed());
-        self.run_limit = self.budget.runs.map_or(u64::MAX, |runs| (runs as f64 * share).ceil() as u64);
-        self.time_limit = self.budget.time.map(|time| time.mul_f64(share));
+        let Stage { first_run, runs, start, time } = self.stage;
+        self.run_limit = runs.map_or(u64::MAX, |runs| first_run.saturating_add((runs as f64 * share).ceil() as u64));
+        self.time_limit = time.map(|time| start + time.mul_f64(share));
         self.next_look = 0;
     }
 
@@ -74,6 +97,11 @@ impl Meter {
         }
         self.runs += 1;
         Ok(())
+    }
+
+    /// Whether the current share has no room for another run.
+    pub fn is_spent(&mut self) -> bool {
+        self.runs >= self.run_limit || self.is_late()
     }
 
     fn is_late(&mut self) -> bool {
@@ -114,10 +142,19 @@ impl Meter {
         self.time_limit.map(|limit| self.start + limit)
     }
 
-    /// How much of the whole budget is used, in runs or in time.
+    /// How much of the budget is used, in runs or in time.
     pub fn share_used(&self) -> f64 {
-        let of_runs = self.budget.runs.map_or(0.0, |runs| self.runs as f64 / runs as f64);
-        self.budget.time.map_or(of_runs, |time| self.start.elapsed().div_duration_f64(time).max(of_runs))
+        let share = |used: f64, whole: f64| if whole > 0.0 { used / whole } else { 1.0 };
+        let Stage { first_run, runs, start, time } = self.stage;
+        let of_runs = runs.map_or(0.0, |runs| share((self.runs - first_run) as f64, runs as f64));
+        let elapsed = self.start.elapsed().saturating_sub(start);
+        time.map_or(of_runs, |time| share(elapsed.as_secs_f64(), time.as_secs_f64()).max(of_runs))
+    }
+
+    /// What is left of the current share, for work that keeps its own count.
+    pub fn rest(&self) -> Budget {
+        let runs = self.stage.runs.map(|_| self.run_limit.saturating_sub(self.runs));
+        Budget { time: self.time_left(), runs, ..self.budget.clone() }
     }
 
     pub fn budget(&self) -> &Budget {

@@ -38,12 +38,7 @@ pub struct Seed {
 /// It may go on to `last_share` of the budget to find a first input that `requires` admits.
 pub fn explore(session: &mut Session, aim: Aim, last_share: f64) -> Vec<Seed> {
     let mut explorer = Explorer::new(session, aim);
-    let patience = if aim == Aim::Everything { 8 } else { 4 };
-    // Whatever was found before the budget ended still stands.
-    if explorer.search(session, patience).is_err() && explorer.is_empty() {
-        session.meter.allow(last_share);
-        let _ = explorer.search(session, patience);
-    }
+    explorer.explore(session, last_share);
     explorer.seeds.into_iter().chain(explorer.other_paths).collect()
 }
 
@@ -120,6 +115,11 @@ impl Explorer {
         self.seeds.iter().chain(&self.other_paths)
     }
 
+    /// For each side of a gauge that no run has reached, the input that came nearest.
+    pub fn near_misses(&self) -> impl Iterator<Item = &Point> {
+        self.goals.iter().filter(|goal| goal.distance > 0.0 && goal.distance.is_finite()).map(|goal| &*goal.nearest)
+    }
+
     /// Runs an input that came from elsewhere, so that the search can go on from it.
     pub fn learn(&mut self, session: &mut Session, point: &Point) -> Result<Outcome, Spent> {
         let outcome = session.trace(point)?;
@@ -135,6 +135,21 @@ impl Explorer {
     /// Stops steering at a mark, which is known to be out of reach.
     pub fn give_up(&mut self, mark: ProbeId) {
         self.open_marks.retain(|&open| open != mark);
+    }
+
+    /// Never steers at a probe, whose check is known to hold. Say so before the search.
+    pub fn dismiss(&mut self, probe: ProbeId) {
+        self.watched[probe].clear();
+    }
+
+    /// As [`explore`].
+    pub fn explore(&mut self, session: &mut Session, last_share: f64) {
+        let patience = if self.aim == Aim::Everything { 8 } else { 4 };
+        // Whatever was found before the budget ended still stands.
+        if self.search(session, patience).is_err() && self.is_empty() {
+            session.meter.allow(last_share);
+            let _ = self.search(session, patience);
+        }
     }
 
     /// Searches until `patience` rounds in a row bring nothing new, or no mark is left. It can be called again, with more.

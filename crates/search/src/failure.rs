@@ -124,9 +124,8 @@ impl Session<'_> {
 
     /// Keeps a failure if its cause is new, or if it is an error where only a warning was known.
     pub(crate) fn keep(&mut self, failure: Failure) {
-        let Some(sightings) = self.sightings.as_mut().filter(|_| !self.subject.allowed.contains(&failure.kind)) else {
-            return;
-        };
+        let is_wanted = !self.subject.allowed.contains(&failure.kind) && !self.is_excused(&failure.input);
+        let Some(sightings) = self.sightings.as_mut().filter(|_| is_wanted) else { return };
         let cause = failure.cause(&self.program);
         if sightings.failures.get(&cause).is_none_or(|known| failure.is_error && !known.is_error) {
             sightings.failures.insert(cause, failure);

@@ -25,6 +25,7 @@ pub struct Session<'a> {
     /// Present if failures are wanted.
     pub(crate) sightings: Option<Sightings>,
     pub(crate) slow: SlowRuns,
+    excuses_special_floats: bool,
     space: Rc<Space>,
     bit_space: Option<Rc<Space>>,
     plain: Jit,
@@ -72,12 +73,32 @@ impl<'a> Session<'a> {
             step_limit: FIRST_STEP_LIMIT * call_count(subject).min(100),
             sightings: None,
             slow: SlowRuns::default(),
+            excuses_special_floats: false,
         })
     }
 
     /// From now on, keeps the failures that any run meets.
     pub fn watch_for_failures(&mut self) {
         self.sightings = Some(Sightings::new(self.subject));
+    }
+
+    /// From now on, what goes wrong on an input with an infinity or a NaN is no failure, unless it can be nothing else.
+    pub fn excuse_special_floats(&mut self) {
+        self.excuses_special_floats = true;
+    }
+
+    pub(crate) fn is_excused(&self, point: &[u64]) -> bool {
+        let is_special =
+            |(cell, &bits): (&subject::Cell, &u64)| cell.low != cell.high && !cell.scalar.number(bits).is_finite();
+        self.excuses_special_floats && self.subject.cells.iter().zip(point).any(is_special)
+    }
+
+    /// Does work that may confine the inputs or allow every float, and undoes that afterwards.
+    pub fn in_own_space<T>(&mut self, work: impl FnOnce(&mut Session<'a>) -> T) -> T {
+        let spaces = (self.space.clone(), self.bit_space.clone());
+        let result = work(self);
+        (self.space, self.bit_space) = spaces;
+        result
     }
 
     pub fn space(&self) -> Rc<Space> {
@@ -203,7 +224,9 @@ impl<'a> Session<'a> {
             }
             Outcome::OutOfSteps => {
                 self.tally.out_of_steps += 1;
-                self.keep_slow_run(point);
+                if !self.is_excused(point) {
+                    self.keep_slow_run(point);
+                }
             }
             Outcome::Exhausted if self.tally.first_exhausted.is_none() => {
                 self.tally.first_exhausted = Some(self.last().stop());

@@ -61,6 +61,10 @@ impl Smt {
         Some(Smt { program, dialect, process: None, interrupt: Arc::default() })
     }
 
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub fn name(&self) -> &'static str {
         self.dialect.name()
     }

@@ -1,5 +1,6 @@
 //! One C file, with a part for each source file: the source itself, stubs for what it lacks, and its tests.
 
+mod demand;
 mod outline;
 mod outside;
 pub(crate) mod spelling;
@@ -14,7 +15,7 @@ use outside::Outside;
 use spelling::string;
 
 use crate::text::{comment, fresh_identifier, relative, shell_word};
-use crate::{Destination, Emitted, Suite, Written, add_note, nothing_written};
+use crate::{Destination, Emitted, Suite, Written, add_note, are_regressions, introduction, nothing_written};
 
 /// Fails if no test can be written.
 pub fn c_file(suites: &[Suite], destination: Destination) -> Result<Emitted, String> {
@@ -38,9 +39,12 @@ pub fn c_file(suites: &[Suite], destination: Destination) -> Result<Emitted, Str
         let name = shared.file_name().unwrap_or_default().display();
         file.notes.push(format!("`{name}` has no include guard, so compile the tests in parts, as their header says"));
     }
-    let mut text = header(destination, parts.len(), &file.notes);
+    let mut text = header(suites, destination, parts.len(), &file.notes);
     let feeds = suites.iter().map(|suite| suite.subject.outside.len()).max().unwrap_or(0);
     text += &format!("#define SEAMLINE_FEEDS {feeds}\n{}\n", include_str!("runtime.h"));
+    if are_regressions(suites) {
+        text += &format!("{}\n", include_str!("regression.h"));
+    }
     let missing = missing_symbols(suites, &outlines, &file.stand_ins);
     if !missing.is_empty() {
         text += "/* Only code that no test runs needs these. */\n";
@@ -83,13 +87,14 @@ impl File {
         let (mut outside, mut remarks) = (Outside::new(subject), Vec::new());
         let bodies = suite.write_each(&mut self.notes, |test| {
             stand_ins.clone()?;
-            test::body(suite, test, &outside.feeds(test)?, outline, &mut remarks)
+            demand::statements(suite, test, &mut outside, outline, &mut remarks)
         });
         self.notes.append(&mut remarks);
-        for (number, body) in bodies {
+        for (number, title, body) in bodies {
+            let title = title.map_or(format!("{} #{number}", subject.name), str::to_owned);
             let name = fresh_identifier(&format!("seamline_test_{}_{number}", subject.name), &mut self.test_names);
             part.code.push(format!("static void {name}(void) {{\n{body}}}\n\n"));
-            part.table.push(format!("    {{{}, {name}}},\n", string(format!("{} #{number}", subject.name).bytes())));
+            part.table.push(format!("    {{{}, {name}}},\n", string(title.bytes())));
         }
     }
 
@@ -145,13 +150,13 @@ impl Part<'_> {
     }
 }
 
-fn header(destination: Destination, parts: usize, notes: &[String]) -> String {
+fn header(suites: &[Suite], destination: Destination, parts: usize, notes: &[String]) -> String {
     let file = shell_word(&destination.path.file_name().unwrap_or_default().to_string_lossy());
     let flags: String = destination.compiler_flags.iter().map(|flag| shell_word(flag) + " ").collect();
-    let compile = format!("cc {flags}-ffp-contract=off -fno-builtin -fno-strict-aliasing");
+    let cc = if are_regressions(suites) { "cc -g -fsanitize=address,undefined,float-cast-overflow" } else { "cc" };
+    let compile = format!("{cc} {flags}-ffp-contract=off -fno-builtin -fno-strict-aliasing");
     let mut lines = vec![
-        "Tests that seamline wrote. They expect what the code did then, bit for bit, and any NaN equals any other."
-            .into(),
+        introduction(suites).into(),
         "This file includes the code under test, so link no other copy. Add the flags that it needs, for gcc or clang:"
             .into(),
         String::new(),
@@ -163,7 +168,7 @@ fn header(destination: Destination, parts: usize, notes: &[String]) -> String {
             "If the sources cannot share a translation unit, as when a header has no guard, compile them apart:".into(),
             String::new(),
             format!("  for n in $(seq 0 {parts}); do {compile} -DSEAMLINE_PART=$n -c {file} -o tests-$n.o; done"),
-            "  cc tests-*.o -lm -o tests && ./tests".into(),
+            format!("  {cc} tests-*.o -lm -o tests && ./tests"),
         ]);
     }
     lines.extend(notes.iter().flat_map(|note| [String::new(), format!("Note: {note}.")]));

@@ -15,7 +15,8 @@ use crate::{Test, Written};
 const HARDWARE: &str = "outside.effect";
 
 /// A stub of this name would break the tests' own code.
-const RESERVED: [&str; 9] = ["fork", "waitpid", "fflush", "printf", "exit", "calloc", "strcmp", "memcpy", "memset"];
+const RESERVED: [&str; 11] =
+    ["setitimer", "mmap", "fork", "waitpid", "fflush", "printf", "exit", "calloc", "strcmp", "memcpy", "memset"];
 
 /// A list of inputs that a stub gives.
 pub struct Feed {

@@ -20,17 +20,17 @@ int seamline_flush(void *) SEAMLINE_SYMBOL("fflush");
 
 #if !defined SEAMLINE_PART || SEAMLINE_PART == 0
 static const char *seamline_current;
-static int seamline_has_failed;
+static int seamline_has_failed, seamline_is_quiet;
 
 void seamline_signed(const char *what, long long got, long long expected) {
     if (got == expected) return;
-    __builtin_printf("FAIL %s: %s is %lld, expected %lld\n", seamline_current, what, got, expected);
+    if (!seamline_is_quiet) __builtin_printf("FAIL %s: %s is %lld, expected %lld\n", seamline_current, what, got, expected);
     seamline_has_failed = 1;
 }
 
 void seamline_unsigned(const char *what, unsigned long long got, unsigned long long expected) {
     if (got == expected) return;
-    __builtin_printf("FAIL %s: %s is %llu, expected %llu\n", seamline_current, what, got, expected);
+    if (!seamline_is_quiet) __builtin_printf("FAIL %s: %s is %llu, expected %llu\n", seamline_current, what, got, expected);
     seamline_has_failed = 1;
 }
 
@@ -40,8 +40,9 @@ void seamline_float(const char *what, double got, double expected) {
     seamline_copy(&a, &got, sizeof a);
     seamline_copy(&b, &expected, sizeof b);
     if (a == b || (a << 1 > infinity && b << 1 > infinity)) return;
-    __builtin_printf("FAIL %s: %s is %.17g (%a), expected %.17g (%a)\n", seamline_current, what, got, got, expected,
-                     expected);
+    if (!seamline_is_quiet)
+        __builtin_printf("FAIL %s: %s is %.17g (%a), expected %.17g (%a)\n", seamline_current, what, got, got, expected,
+                         expected);
     seamline_has_failed = 1;
 }
 
@@ -81,6 +82,12 @@ void seamline_take(const char *name, void *to) {
     }
 }
 
+static void seamline_report_end(const char *test, int status) {
+    const int timer_signal = 27;
+    if (status == timer_signal) __builtin_printf("FAIL %s: it ran out of time\n", test);
+    else __builtin_printf("FAIL %s: it did not return (wait status %d)\n", test, status);
+}
+
 /* Each test has a process of its own, so it starts from the initial values of all statics and globals. */
 static int seamline_passes(const struct seamline_test *test) {
     int child, status = -1;
@@ -92,8 +99,7 @@ static int seamline_passes(const struct seamline_test *test) {
         seamline_exit(seamline_has_failed ? 91 : 90);
     }
     if (child > 0) seamline_wait(child, &status, 0);
-    if (status != 90 << 8 && status != 91 << 8)
-        __builtin_printf("FAIL %s: it did not return (wait status %d)\n", test->seamline_name, status);
+    if (status != 90 << 8 && status != 91 << 8) seamline_report_end(test->seamline_name, status);
     return status == 90 << 8;
 }
 

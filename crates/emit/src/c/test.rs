@@ -9,28 +9,48 @@ use super::outline::Outline;
 use super::outside::{Feed, is_global};
 use super::spelling::{integer, literal, string, type_name};
 use crate::text::{fresh_identifier, listed};
-use crate::{Suite, Test, Written, add_note, fields_of, wide};
+use crate::{Suite, Test, Watch, Written, add_note, fields_of, wide};
 
-pub fn body(suite: &Suite, test: &Test, feeds: &[Feed], outline: &Outline, notes: &mut Vec<String>) -> Written {
+pub struct Body {
+    /// With what they are given.
+    pub calls: String,
+    /// Of the last call's outputs.
+    pub checks: String,
+}
+
+pub fn body(
+    suite: &Suite,
+    test: &Test,
+    watch: Watch,
+    feeds: &[Feed],
+    outline: &Outline,
+    notes: &mut Vec<String>,
+) -> Written<Body> {
     let (subject, prototype) = (suite.subject, suite.prototype()?);
     let mut insts = subject.program.functions.values().flat_map(|function| function.insts());
     let mut writer = Writer {
         types: &subject.program.types,
         outline,
         test,
+        watch,
         may_free: insts.any(|inst| matches!(inst.op, Op::Memory(MemoryOp::Free | MemoryOp::Reallocate, _))),
         text: String::new(),
         names: BTreeSet::new(),
         objects: BTreeMap::new(),
     };
-    let (mut arguments, mut roots) = (Vec::new(), BTreeMap::new());
-    for (parameter, (name, shape)) in prototype.parameters.iter().zip(&subject.inputs) {
-        let argument = writer.argument(name, parameter.ty, shape)?;
-        roots.insert(name, (argument.clone(), parameter.ty));
-        arguments.push(argument);
+    let name = &subject.program.functions[subject.function].name;
+    let callee = if outline.directive_words.contains(name) { format!("({name})") } else { name.clone() };
+    let (mut calls, mut roots) = (Vec::new(), BTreeMap::new());
+    for arguments in suite.calls(test)? {
+        for argument in arguments.iter().filter(|argument| !argument.carries_over) {
+            roots.insert(argument.name, (writer.argument(argument.name, argument.ty, argument.shape)?, argument.ty));
+        }
+        let codes: Vec<String> = arguments.iter().map(|argument| roots[argument.name].0.clone()).collect();
+        calls.push(listed(&format!("{callee}("), &codes, ")"));
     }
     let global = |name: &str| suite.global(name).filter(|_| outline.shows_global(name));
-    for (input, (name, shape)) in subject.inputs.iter().enumerate().skip(arguments.len()) {
+    for input in suite.other_inputs()? {
+        let (name, shape) = &subject.inputs[input];
         if !subject.outside.contains(&input) || is_global(subject, input) {
             let ty = global(name).ok_or(format!("depends on `{name}`, which its own file cannot name"))?;
             writer.assign(&Place::new(name, name, ty), shape, subject.outside.contains(&input))?;
@@ -38,34 +58,34 @@ pub fn body(suite: &Suite, test: &Test, feeds: &[Feed], outline: &Outline, notes
     }
     feeds.iter().try_for_each(|feed| writer.supply(feed, &subject.inputs[feed.input]))?;
 
-    let name = &subject.program.functions[subject.function].name;
-    let callee = if outline.directive_words.contains(name) { format!("({name})") } else { name.clone() };
-    let call = listed(&format!("{callee}("), &arguments, ")");
-    match &subject.result {
-        Some(shape) => {
-            writer.line(format!("__auto_type seamline_result = {call};"));
-            if !writer.check(&Place::new("the result", "seamline_result", prototype.result), shape) {
-                writer.line("(void)seamline_result;".into());
-                add_note(notes, format!("the result of `{name}` is not compared, since it holds no numbers"));
-            }
-        }
-        None => writer.line(format!("{call};")),
+    let last = calls.pop().ok_or("is never called")?;
+    calls.iter().for_each(|call| writer.line(format!("{call};")));
+    writer.line(match subject.result {
+        Some(_) => format!("__attribute__((unused)) __auto_type seamline_result = {last};"),
+        None => format!("{last};"),
+    });
+    let calls = std::mem::take(&mut writer.text);
+    if let Some(shape) = &subject.result
+        && !writer.check(&Place::new("the result", "seamline_result", prototype.result), shape)
+    {
+        add_note(notes, format!("the result of `{name}` is not compared, since it holds no numbers"));
     }
     for (effect, shape) in &subject.effects {
-        match roots.remove(effect).or_else(|| Some((effect.clone(), global(effect)?))) {
+        match roots.remove(effect.as_str()).or_else(|| Some((effect.clone(), global(effect)?))) {
             Some((code, ty)) => _ = writer.check(&Place::new(effect, &code, ty), shape),
             None => {
                 add_note(notes, format!("what `{name}` leaves in `{effect}` is not compared: a test cannot name it"))
             }
         }
     }
-    Ok(writer.text)
+    Ok(Body { calls, checks: writer.text })
 }
 
 struct Writer<'a> {
     types: &'a SourceTypes,
     outline: &'a Outline,
     test: &'a Test,
+    watch: Watch,
     /// If so, what pointers point to is on the heap.
     may_free: bool,
     text: String,
@@ -167,7 +187,10 @@ impl Writer<'_> {
             listed("{", &self.items(&list, pointee, items)?, "}")
         };
         let (variable, count) = (self.variable(&pointer.label), items.len() + usize::from(is_string));
-        if self.may_free {
+        // The sanitizers see more of an overrun on the heap. Where there is nothing, the pointer is just past a byte.
+        if self.watch == Watch::Nothing && count == 0 && !self.may_free {
+            self.line(format!("{spelled} *{variable} = (void *)((char *)seamline_on_heap(0, 0) + 1);"));
+        } else if self.may_free || self.watch == Watch::Nothing {
             self.line(format!("{spelled} {variable}_0[{count}] = {value};"));
             self.line(format!("{spelled} *{variable} = seamline_on_heap({variable}_0, sizeof {variable}_0);"));
             self.names.insert(format!("{variable}_0"));
@@ -249,6 +272,13 @@ impl Writer<'_> {
     fn check(&mut self, place: &Place, shape: &Shape) -> bool {
         let (words, before, label) = (&self.test.words, self.text.len(), string(place.label.bytes()));
         match (shape, &self.types[place.ty]) {
+            (&Shape::Leaf(word, _), _) if self.watch == Watch::Word(word) => {
+                self.line(format!("seamline_observe({});", place.code));
+            }
+            (&Shape::Leaf(word, scalar), _) if self.watch == Watch::Nans && scalar.number(words[word]).is_nan() => {
+                self.line(format!("seamline_number({label}, {});", place.code));
+            }
+            (Shape::Leaf(..) | Shape::Wide { .. }, _) if self.watch != Watch::Everything => {}
             (&Shape::Leaf(word, scalar), _) => {
                 let kind = match scalar {
                     Scalar::F32 | Scalar::F64 => "float",

@@ -1,5 +1,6 @@
 //! One Rust file. Tests sit at the crate's root if they can see enough from there, and else beside their function.
 
+mod demand;
 mod names;
 mod outline;
 mod test;
@@ -10,8 +11,8 @@ use std::path::Path;
 use names::Names;
 use outline::{Item, Module, Outline};
 
-use crate::text::{comment, fresh_identifier, relative, shell_word};
-use crate::{Destination, Emitted, Suite, nothing_written};
+use crate::text::{comment, fresh_identifier, indented, relative, shell_word};
+use crate::{Destination, Emitted, Suite, are_regressions, introduction, nothing_written};
 
 const ALLOWED: &str = "allow(warnings, clippy::all, clippy::pedantic)";
 
@@ -41,10 +42,8 @@ pub fn rust_module(suites: &[Suite], destination: Destination) -> Result<Emitted
             (tests.placement(&outline, destination.path), format!("#![cfg(test)]\n#![{ALLOWED}]\n\n{}", tests.code()))
         }
     };
-    let intro =
-        "Tests that seamline wrote. They expect what the code did then, bit for bit, and any NaN equals any other.";
     let notes = tests.notes.iter().map(|note| format!("Note: {note}."));
-    let lines = [intro.to_owned()].into_iter().chain(usage).chain(notes);
+    let lines = [introduction(suites).to_owned()].into_iter().chain(usage).chain(notes);
     let header: String = lines.map(|line| format!("// {}\n", comment(&line))).collect();
     Ok(Emitted { text: format!("{header}\n{code}"), tests: tests.count, notes: tests.notes })
 }
@@ -55,13 +54,14 @@ struct Tests {
     /// Those that must be inside another module.
     elsewhere: BTreeMap<Module, String>,
     count: usize,
+    are_regressions: bool,
     notes: Vec<String>,
     taken: BTreeSet<String>,
 }
 
 impl Tests {
     fn new(suites: &[Suite], outline: &Outline, is_inside: bool) -> Tests {
-        let mut tests = Tests::default();
+        let mut tests = Tests { are_regressions: are_regressions(suites), ..Tests::default() };
         for suite in suites {
             match function_of(suite, outline) {
                 Some(function) => tests.add(suite, outline, function, is_inside.then_some(&[])),
@@ -77,7 +77,7 @@ impl Tests {
     fn add(&mut self, suite: &Suite, outline: &Outline, function: &Item, site: Option<&[String]>) {
         let names = Names { outline, function, site, is_hindered: false.into() };
         let (mut notes, mut remarks) = (Vec::new(), Vec::new());
-        let bodies = suite.write_each(&mut notes, |test| test::body(suite, test, &names, &mut remarks));
+        let bodies = suite.write_each(&mut notes, |test| demand::statements(suite, test, &names, &mut remarks));
         if names.is_hindered.get() && site.is_some_and(|site| site != function.module) {
             return self.add(suite, outline, function, Some(&function.module));
         }
@@ -89,8 +89,13 @@ impl Tests {
             Some(_) if bodies.is_empty() => return,
             Some(module) => self.elsewhere.entry(module.into()).or_default(),
         };
-        for (number, body) in bodies {
+        for (number, title, body) in bodies {
             let name = fresh_identifier(&format!("test_{}_{number}", suite.subject.name), &mut self.taken);
+            if let Some(title) = title {
+                let trial = format!("    let trial = crate::seamline_tests::Trial::new(module_path!(), {name:?});\n");
+                *code += &format!("\n// {}\n#[test]\nfn {name}() {{\n{trial}{body}}}\n", comment(title));
+                continue;
+            }
             let apart = format!(
                 "    if crate::seamline_tests::ran_apart(module_path!(), {name:?}) {{\n        return;\n    }}\n"
             );
@@ -110,7 +115,7 @@ impl Tests {
             }
             code += "}\npub(crate) use place;\n\n";
         }
-        code + include_str!("runtime.rs.in")
+        code + include_str!("runtime.rs.in") + if self.are_regressions { include_str!("regression.rs.in") } else { "" }
     }
 
     /// The lines that the user must add.
@@ -140,8 +145,4 @@ fn function_of<'a>(suite: &Suite, outline: &'a Outline) -> Option<&'a Item> {
         .items
         .iter()
         .find(|item| item.keyword == "fn" && (&item.file, item.line) == (&at.path, at.line) && is_named(item))
-}
-
-fn indented(text: &str) -> String {
-    text.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("    {line}\n") }).collect()
 }

@@ -6,37 +6,55 @@ use ir::{Field, Sequence, SourceType, SourceTypes, TypeId};
 use subject::{Length, Scalar, Shape};
 
 use super::names::{Names, bare, identifier};
-use crate::text::{fresh_identifier, listed};
-use crate::{Suite, Test, Written, add_note, fields_of, wide};
+use crate::text::{fresh_identifier, indented, listed};
+use crate::{Suite, Test, Watch, Written, add_note, fields_of, wide};
 
-pub fn body(suite: &Suite, test: &Test, names: &Names, notes: &mut Vec<String>) -> Written {
+pub struct Body {
+    /// With what they are given.
+    pub calls: String,
+    /// Of the last call's outputs.
+    pub checks: String,
+    pub is_unsafe: bool,
+}
+
+pub fn body(suite: &Suite, test: &Test, watch: Watch, names: &Names, notes: &mut Vec<String>) -> Written<Body> {
     let (subject, prototype) = (suite.subject, suite.prototype()?);
     let outside = &subject.program.outside;
     if !subject.outside.is_empty() || !outside.functions.is_empty() || !outside.globals.is_empty() {
         return Err("depends on foreign code or on hardware".into());
     }
-    let (text, taken, lent) = Default::default();
-    let mut writer = Writer { types: &subject.program.types, names, test, text, taken, lent, unchecked: Vec::new() };
-    let (mut arguments, mut is_unsafe) = (Vec::new(), names.function.is_unsafe);
-    for (parameter, (name, shape)) in prototype.parameters.iter().zip(&subject.inputs) {
-        arguments.push(writer.value(name, parameter.ty, shape)?);
+    let (text, taken, lent, unchecked) = Default::default();
+    let mut writer = Writer { types: &subject.program.types, names, test, watch, text, taken, lent, unchecked };
+    let (mut calls, mut roots, mut is_unsafe) = (Vec::new(), BTreeMap::new(), names.function.is_unsafe);
+    for arguments in suite.calls(test)? {
+        for argument in arguments.iter().filter(|argument| !argument.carries_over) {
+            roots.insert(argument.name, (writer.value(argument.name, argument.ty, argument.shape)?, argument.ty));
+        }
+        let codes: Vec<String> = arguments.iter().map(|argument| roots[argument.name].0.clone()).collect();
+        calls.push(names.callee(&subject.name)? + &listed("(", &codes, ")"));
     }
     let global = |name: &str| -> Written<_> {
         Ok((names.static_mut(name)?, suite.global(name).ok_or(format!("has two statics `{name}`"))?))
     };
-    for (name, shape) in &subject.inputs[arguments.len()..] {
+    for input in suite.other_inputs()? {
+        let (name, shape) = &subject.inputs[input];
         let (path, ty) = global(name)?;
         let value = writer.value(name, ty, shape)?;
         writer.line(format!("{path} = {value};"));
         is_unsafe = true;
     }
-    writer.line(format!("let result = {}{};", names.callee(&subject.name)?, listed("(", &arguments, ")")));
-    writer.line("let mut check = crate::seamline_tests::Check::new();".into());
+    let last = calls.pop().ok_or("is never called")?;
+    calls.iter().for_each(|call| writer.line(format!("{call};")));
+    writer.line(format!("let result = {last};"));
+    if watch == Watch::Everything {
+        writer.line("let mut check = crate::seamline_tests::Check::new();".into());
+    }
+    let calls = std::mem::take(&mut writer.text);
     subject.result.iter().for_each(|shape| writer.check("the result", Some("result"), prototype.result, shape));
-    writer.line("std::mem::drop(result);".into());
+    let of_result = std::mem::take(&mut writer.text);
     for (name, shape) in &subject.effects {
-        match subject.inputs[..arguments.len()].iter().position(|(other, _)| other == name) {
-            Some(index) => writer.check(name, None, prototype.parameters[index].ty, shape),
+        match roots.get(name.as_str()) {
+            Some(&(_, ty)) => writer.check(name, None, ty, shape),
             None if let Ok((path, ty)) = global(name) => {
                 writer.check(name, Some(&path), ty, shape);
                 is_unsafe = true;
@@ -44,17 +62,19 @@ pub fn body(suite: &Suite, test: &Test, names: &Names, notes: &mut Vec<String>) 
             None => writer.unchecked.push(name.clone()),
         }
     }
-    writer.line("check.finish();".into());
     if let Some(label) = writer.unchecked.first() {
         add_note(notes, format!("the tests of `{}` do not compare `{label}`, which they cannot read", subject.name));
     }
-    Ok(if is_unsafe { format!("    unsafe {{\n{}    }}\n", super::indented(&writer.text)) } else { writer.text })
+    // The result may borrow from the arguments.
+    let release = if writer.text.is_empty() { "" } else { "    std::mem::drop(result);\n" };
+    Ok(Body { calls, checks: of_result + release + &writer.text, is_unsafe })
 }
 
 struct Writer<'a> {
     types: &'a SourceTypes,
     names: &'a Names<'a>,
     test: &'a Test,
+    watch: Watch,
     text: String,
     taken: BTreeSet<String>,
     /// The variables that references were given to, by the references' labels.
@@ -65,6 +85,13 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn line(&mut self, line: String) {
         self.text += &format!("    {line}\n");
+    }
+
+    /// A comparison with what was recorded, if the test makes those.
+    fn compare(&mut self, line: String) {
+        if self.watch == Watch::Everything {
+            self.line(line);
+        }
     }
 
     fn lend(&mut self, label: &str, value: String) -> String {
@@ -229,7 +256,7 @@ impl Writer<'_> {
             }
             (SourceType::Struct { name, .. }, _) if let Some(words) = self.duration(name, shape) => {
                 let (code, [seconds, nanoseconds]) = (code.ok_or("")?, words.map(|word| self.test.words[word]));
-                self.line(format!(
+                self.compare(format!(
                     "check.same({label:?}, {code}, std::time::Duration::new({seconds}, {nanoseconds}));"
                 ));
             }
@@ -267,11 +294,20 @@ impl Writer<'_> {
                 let index = self.test.words[*tag] as usize;
                 self.check_choice(label, code, choice, index, &variants[index].1)?;
             }
+            (_, &Shape::Leaf(word, _)) if self.watch == Watch::Word(word) => {
+                let (code, via) = (code.ok_or("")?, if self.types[ty] == SourceType::Bool { " as u8" } else { "" });
+                self.line(format!("crate::seamline_tests::Trial::observe({code}{via} as f64);"));
+            }
+            (_, &Shape::Leaf(word, scalar)) if self.watch == Watch::Nans => {
+                if scalar.number(self.test.words[word]).is_nan() {
+                    self.line(format!("std::assert!(!{}.is_nan(), \"{{}} is NaN\", {label:?});", code.ok_or("")?));
+                }
+            }
             _ => {
                 let method =
                     if matches!(shape, Shape::Leaf(_, scalar) if scalar.is_float()) { "float" } else { "same" };
                 let (code, expected) = (code.ok_or("")?, literal(shape, &self.test.words).ok_or("")?);
-                self.line(format!("check.{method}({label:?}, {code}, {expected});"));
+                self.compare(format!("check.{method}({label:?}, {code}, {expected});"));
             }
         }
         Ok(())
@@ -291,17 +327,18 @@ impl Writer<'_> {
             return self.unchecked.push(label.into());
         };
         let (words, length) = (&self.test.words, self.test.words[word]);
-        self.block(
-            format!("if check.same({:?}, {code}.len(), {length})", format!("{label}.len()")),
-            |this| match shape {
-                Shape::Text { bytes, length } => {
-                    let bytes: Vec<u8> = this.test.used(bytes, *length).iter().map(|&word| words[word] as u8).collect();
-                    let got = format!("&*std::string::String::from_utf8_lossy(&{code}.as_bytes()[..{}])", bytes.len());
-                    this.line(format!("check.same({label:?}, {got}, {:?});", String::from_utf8_lossy(&bytes)));
-                }
-                _ => this.check_items(label, Some(code), element, shape),
-            },
-        );
+        let head = match self.watch {
+            Watch::Everything => format!("if check.same({:?}, {code}.len(), {length})", format!("{label}.len()")),
+            _ => format!("if {code}.len() >= {length}"),
+        };
+        self.block(head, |this| match shape {
+            Shape::Text { bytes, length } => {
+                let bytes: Vec<u8> = this.test.used(bytes, *length).iter().map(|&word| words[word] as u8).collect();
+                let got = format!("&*std::string::String::from_utf8_lossy(&{code}.as_bytes()[..{}])", bytes.len());
+                this.compare(format!("check.same({label:?}, {got}, {:?});", String::from_utf8_lossy(&bytes)));
+            }
+            _ => this.check_items(label, Some(code), element, shape),
+        });
     }
 
     fn check_variant(&mut self, label: &str, code: &str, ty: &str, all: Vec<&str>, expected: &str) -> Written<()> {
@@ -309,7 +346,7 @@ impl Writer<'_> {
         let mut arms: Vec<_> =
             all.iter().map(|name| format!("{path}::{} {{ .. }} => {name:?}", identifier(name))).collect();
         arms.push("_ => \"another variant\"".into());
-        self.line(format!("check.same({label:?}, match &{code} {}, {expected:?});", listed("{ ", &arms, " }")));
+        self.compare(format!("check.same({label:?}, match &{code} {}, {expected:?});", listed("{ ", &arms, " }")));
         Ok(())
     }
 
@@ -348,7 +385,10 @@ impl Writer<'_> {
     fn block(&mut self, head: String, write: impl FnOnce(&mut Self)) {
         let outer = std::mem::take(&mut self.text);
         write(self);
-        self.text = format!("{outer}    {head} {{\n{}    }}\n", super::indented(&self.text));
+        self.text = match self.text.is_empty() && self.watch != Watch::Everything {
+            true => outer,
+            false => format!("{outer}    {head} {{\n{}    }}\n", indented(&self.text)),
+        };
     }
 }
 
@@ -362,7 +402,7 @@ fn symbol(names: &[(String, u64)], bits: u64) -> &str {
 }
 
 /// An integer has no suffix, since debug information does not tell `usize` from `u64`.
-fn literal(shape: &Shape, row: &[u64]) -> Option<String> {
+pub fn literal(shape: &Shape, row: &[u64]) -> Option<String> {
     Some(match *shape {
         Shape::Leaf(index, Scalar::Bool) => (row[index] != 0).to_string(),
         Shape::Leaf(index, scalar @ Scalar::Int { .. }) => scalar.integer(row[index]).to_string(),

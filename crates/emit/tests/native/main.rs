@@ -115,7 +115,7 @@ fn interpreter(subject: &Subject) -> Interpreter {
 }
 
 fn run(interpreter: &mut Interpreter, cells: Vec<u64>) -> Option<Test> {
-    (interpreter.run(&cells) == Outcome::Returned).then(|| Test { cells, words: interpreter.words().into() })
+    (interpreter.run(&cells) == Outcome::Returned).then(|| Test::new(cells, interpreter.words().into()))
 }
 
 fn random_tests(subject: &Subject) -> Vec<Test> {

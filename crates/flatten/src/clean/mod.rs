@@ -33,10 +33,10 @@ pub fn clean(universal: &mut Universal, markers: &FxHashMap<Func, Intrinsic>, li
         passes::simplify_function(&mut universal.program, id);
     }
     settle(universal, markers, false, limits)?;
-    passes::expand_flat(&mut universal.program, universal.entry, limits.growth);
+    passes::expand_flat(&mut universal.program, universal.entry, limits.growth, &|| limits.heed())?;
     settle(universal, markers, false, limits)?;
     settle(universal, markers, true, limits)?;
-    passes::expand_flat(&mut universal.program, universal.entry, 0);
+    passes::expand_flat(&mut universal.program, universal.entry, 0, &|| limits.heed())?;
     Ok(())
 }
 

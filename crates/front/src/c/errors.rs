@@ -50,9 +50,8 @@ pub(super) fn diagnostic(errors: &[CompileError], stderr: &str, job: &Job) -> Di
         return Diagnostic::new(format!("clang failed on {source}: {last_words}"));
     };
     let located = |error: &CompileError| Diagnostic {
-        message: error.message.clone(),
         position: error.position.clone().map(Box::new),
-        help: None,
+        ..Diagnostic::new(&error.message)
     };
     let mut diagnostic = located(first);
     let mut help = Vec::new();

@@ -15,9 +15,8 @@ use super::errors::CompileError;
 use super::files::Text;
 use super::lexer::{Lexer, is_line_break};
 use super::remap::Replacement;
+use crate::MARKER_PREFIX;
 use crate::cache::Digest;
-
-pub(super) const MARKER_PREFIX: &str = "__seamline_assert_";
 
 #[derive(Default, PartialEq)]
 pub(super) struct Rewrite {

@@ -7,8 +7,9 @@ use llvm::Linker;
 
 use super::Sources;
 use super::link::Modules;
-use super::rewrite::{MARKER_PREFIX, Marker};
+use super::rewrite::Marker;
 use super::unit::Definition;
+use crate::MARKER_PREFIX;
 
 pub(super) struct Linking<'a> {
     sources: &'a Sources,

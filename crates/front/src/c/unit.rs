@@ -102,6 +102,11 @@ impl Unit {
         Ok(module)
     }
 
+    /// Whether clang failed at what was asked of it after loading.
+    pub fn has_failed(&self) -> bool {
+        self.module.get().is_some_and(Result::is_err) || self.macros.get().is_some_and(|macros| macros.0.is_none())
+    }
+
     /// The key of something that is made from all of this unit's inputs.
     pub fn key_for(&self, purpose: &str) -> Digest {
         let key = self.key.and(purpose).and_digest(self.index.rivals).and_digest(self.index.rewriting);

@@ -18,6 +18,7 @@ use super::outline::Function;
 use super::rewrite::{Edited, Purpose, Rejection};
 use super::slot::Slot;
 use super::unit::{Role, Unit};
+use crate::cache::Digest;
 use crate::memo::Memo;
 
 pub(super) struct Build {
@@ -30,6 +31,7 @@ pub(super) struct Build {
     pub entries: Vec<Entry>,
     /// That of a file in no package, unless the flags choose it.
     pub edition: Option<u16>,
+    pub compiler: Digest,
     columns: Columns,
     canonical: Memo<PathBuf, PathBuf>,
     _slot: Option<Slot>,
@@ -40,6 +42,7 @@ pub(super) struct Compiled {
     /// Holds the files that are yet to be read.
     pub slot: Option<Slot>,
     pub edition: Option<u16>,
+    pub compiler: Digest,
 }
 
 /// A function of the user's.
@@ -61,7 +64,7 @@ pub(super) struct Written<'a> {
 
 impl Build {
     pub fn new(
-        Compiled { units, slot, edition }: Compiled,
+        Compiled { units, slot, edition, compiler }: Compiled,
         files: Files,
         Edited { rejections, columns }: Edited,
         instances: &[Instance],
@@ -87,6 +90,7 @@ impl Build {
             rejections,
             entries: Vec::new(),
             edition,
+            compiler,
             columns,
             canonical: Memo::default(),
             _slot: slot,
@@ -101,6 +105,13 @@ impl Build {
             }
         }
         Ok(Build { entries, ..build })
+    }
+
+    /// Contracts are comments, so the text of the files counts beside what rustc made of them.
+    pub fn digest(&self) -> Digest {
+        let units = self.units.iter().map(|unit| unit.digest.and(&unit.name).and([unit.role as u8]));
+        let files = self.files.values().map(|file| file.digest.and_path(&file.path));
+        units.chain(files).fold(self.compiler, Digest::and_digest)
     }
 
     pub fn file(&self, path: &Path) -> Option<&Text> {

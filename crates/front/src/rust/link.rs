@@ -10,9 +10,9 @@ use super::build::{Build, Entry};
 use super::files::Text;
 use super::foreign;
 use super::resolve::{Meaning, Site};
-use super::rewrite::{self, CONSTANT_PREFIX, MARKER_PREFIX, Purpose};
+use super::rewrite::{self, CONSTANT_PREFIX, Purpose};
 use super::unit::Role;
-use crate::{Built, Harness, Options};
+use crate::{Built, Harness, MARKER_PREFIX, Options};
 
 struct Linking<'a> {
     outside_specs: &'a [(String, contract::Source)],

@@ -32,7 +32,7 @@ use ir::Diagnostic;
 pub(crate) use toolchain::chosen_rustc;
 pub use toolchain::rust_compilers;
 
-use crate::cache::Cache;
+use crate::cache::{Cache, Digest};
 use crate::{Built, Environment, FunctionEntry, Harness, Options, Origin, Request};
 use build::Build;
 use flags::{Flags, Kinds};
@@ -149,6 +149,26 @@ impl Sources {
                 package.build(*whole, marks, &mut Vec::new())
             }
         }
+    }
+
+    pub fn compiler(&self, id: EntryId) -> Digest {
+        self.builds[id.build].0.compiler
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.units().flat_map(|unit| unit.sources.iter().chain(&unit.other_inputs)).map(PathBuf::as_path)
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.builds.iter().map(|(build, _)| build.digest()).fold(Digest::default(), Digest::and_digest)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.units().any(unit::Unit::has_failed)
+    }
+
+    fn units(&self) -> impl Iterator<Item = &unit::Unit> {
+        self.builds.iter().flat_map(|(build, _)| &build.units)
     }
 
     pub fn link<T: Built>(&self, id: EntryId, options: Options, harness: impl Harness<T>) -> Result<T, Refusal> {

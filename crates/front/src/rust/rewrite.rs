@@ -20,9 +20,9 @@ use super::instances::Instance;
 use super::messages::{CompileError, Failure};
 use super::outline::Constant;
 use super::points::Marks;
+use crate::MARKER_PREFIX;
 use crate::cache::{Cache, Digest};
 
-pub(super) const MARKER_PREFIX: &str = "__seamline_assert_";
 pub(super) const CONSTANT_PREFIX: &str = "__seamline_const_";
 /// Stands for the `::` between a type and its constant.
 pub(super) const CONSTANT_SEPARATOR: &str = "__seamline_in_";

@@ -8,6 +8,7 @@ use llvm::{Definition, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite::{CONSTANT_PREFIX, CONSTANT_SEPARATOR, INSTANCE_PREFIX};
+use crate::cache::Digest;
 
 pub(super) struct Unit {
     pub name: String,
@@ -15,6 +16,10 @@ pub(super) struct Unit {
     pub is_program: bool,
     /// The user's files that it was compiled from.
     pub sources: Vec<PathBuf>,
+    /// For a dependency that is given by its path: its manifest and its sources.
+    pub other_inputs: Vec<PathBuf>,
+    /// Of its text, or of the path of one that never changes.
+    pub digest: Digest,
     text: Mutex<Vec<u8>>,
     path: Option<PathBuf>,
     index: OnceLock<Result<Index, String>>,
@@ -42,12 +47,14 @@ pub(super) struct Index {
 
 impl Unit {
     pub fn in_memory(name: &str, role: Role, sources: Vec<PathBuf>, text: Vec<u8>) -> Unit {
+        let (digest, other_inputs) = (Digest::of(&text), Vec::new());
         let (text, index) = (Mutex::new(text), OnceLock::new());
-        Unit { name: name.into(), role, is_program: false, sources, text, path: None, index }
+        Unit { name: name.into(), role, is_program: false, sources, other_inputs, digest, text, path: None, index }
     }
 
     pub fn on_disk(name: &str, path: &Path) -> Unit {
-        Unit { path: Some(path.to_owned()), ..Unit::in_memory(name, Role::Dependency, Vec::new(), Vec::new()) }
+        let digest = Digest::default().and_path(path);
+        Unit { path: Some(path.to_owned()), digest, ..Unit::in_memory(name, Role::Dependency, Vec::new(), Vec::new()) }
     }
 
     pub fn index(&self) -> Result<&Index, String> {
@@ -56,6 +63,10 @@ impl Unit {
             None => self.text.lock().map(|mut text| std::mem::take(&mut *text)).map_err(|error| error.to_string()),
         };
         self.index.get_or_init(|| Index::new(read()?)).as_ref().map_err(String::clone)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.index.get().is_some_and(Result::is_err)
     }
 
     /// A mangled symbol holds the name of its crate, so most dependencies need never be read.

@@ -21,6 +21,7 @@ pub(crate) fn nothing_known(universal: &Universal, stop: Stop) -> Proof {
         failing: Vec::new(),
         watches: vec![Watched { forward: Seen::Reached, specified: Seen::Reached }; universal.watches.len()],
         unsatisfiable: false,
+        is_whole: false,
         domains: Vec::new(),
         stop,
     }
@@ -58,6 +59,7 @@ impl Ladder<'_> {
         };
         let watched = |index| Watched { forward: seen(known, index), specified: seen(&specified, index) };
         proof.watches = (0..universal.watches.len()).map(watched).collect();
+        proof.is_whole = true;
         proof.unsatisfiable = self.is_unsatisfiable(known);
         proof
     }

@@ -32,7 +32,7 @@ pub fn totals(studies: &[&Perturb]) -> String {
     if runs == 0 { "nothing perturbed".to_owned() } else { format!("{} correct", percent(correct / runs as f64)) }
 }
 
-fn overview(function: &Function, perturb: &Perturb) -> String {
+pub fn overview(function: &Function, perturb: &Perturb) -> String {
     let Counts { runs, correct, wrong, crashed, hung, .. } = perturb.counts;
     let oracle = if perturb.oracle == Oracle::Same { "equal outputs" } else { "the contract" };
     let (name, model, inputs) = (&function.name, &perturb.model, counted(perturb.inputs, "input"));

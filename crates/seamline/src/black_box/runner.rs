@@ -107,6 +107,8 @@ impl<'a> ChildRunner<'a> {
             )
         });
         (!subject.allowed.contains(&kind)).then(|| Finding {
+            denied: false,
+            site: None,
             kind: kind.name().to_owned(),
             level: if guess.is_some() { Level::Warning } else { Level::Error },
             place: place_of(subject, subject.at),

@@ -13,10 +13,10 @@ use report::Report;
 
 use super::Papers;
 use crate::arguments::{Limits, MOST_CALLS, Subjects, range};
-use crate::files::{check_destination, folder_of, write_atomically};
+use crate::files::{check_destination, folder_of, relative_path, write_atomically};
 use crate::findings::note;
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Debug)]
 pub struct CertifyOptions {
     /// How to decide; `random` never certifies
     #[arg(long, default_value = "auto")]
@@ -90,6 +90,17 @@ impl CertifyTask {
         Ok(CertifyTask { options, request, stored, origin })
     }
 
+    /// See [`crate::task::Task::question`]. To verify is to check again, so it takes no stored result.
+    pub fn question(&self) -> Option<String> {
+        let CertifyOptions { certificate, emit_guard, verify, .. } = &self.options;
+        let is_plain = certificate.is_none() && emit_guard.is_none() && verify.is_none();
+        is_plain.then(|| format!("{:?} {:?}", self.options, self.request.sampling))
+    }
+
+    pub fn has_profile(&self) -> bool {
+        self.options.profile.is_some()
+    }
+
     /// Fails before any work is done if a file could not be written.
     pub fn check_destinations(&self, functions: &[FunctionEntry], chosen: usize) -> Result<(), Diagnostic> {
         let CertifyOptions { certificate, emit_guard, .. } = &self.options;
@@ -144,9 +155,7 @@ fn origin(certificate: &Path, subjects: &Subjects, limits: &Limits) -> Origin {
 /// The relative path from a folder to another place.
 fn way(from: &Path, to: &Path) -> PathBuf {
     let (Ok(from), Ok(to)) = (from.canonicalize(), to.canonicalize()) else { return to.to_owned() };
-    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-    let way: PathBuf = from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect();
-    if way.as_os_str().is_empty() { ".".into() } else { way }
+    relative_path(&from, &to)
 }
 
 fn method_named(name: String) -> Result<Method, String> {

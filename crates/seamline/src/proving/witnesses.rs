@@ -45,7 +45,7 @@ impl<'a> Witnesses<'a> {
         self.explore(proof, 0.45, PATIENCE);
         if let (Some(_), Some(session)) = (self.suspects(proof), &mut self.session) {
             session.meter.allow(0.65);
-            cover::aim_at_failures(session);
+            cover::aim_at_failures(session, &|_| false);
             if session.subject.cells.iter().any(|cell| cell.scalar.is_float()) {
                 session.allow_every_float();
                 self.explore(proof, 0.85, GLANCE_PATIENCE);
@@ -68,15 +68,7 @@ impl<'a> Witnesses<'a> {
 
     fn explore(&mut self, proof: &Proof, share: f64, patience: u32) {
         let (Some(suspects), Some(session)) = (self.suspects(proof), &mut self.session) else { return };
-        for (input, range) in self.universal.inputs.iter().zip(suspects) {
-            let ty = input.scalar.ty();
-            let ends = match range {
-                Range::Int { low, high } => [low, high].map(|end| end as u128 & ty.mask()),
-                Range::Float { nan: true, .. } => continue,
-                Range::Float { low, high, .. } => [low, high].map(|end| ty.float_bits(end)),
-            };
-            input.cell.into_iter().for_each(|cell| session.confine(cell, ends.map(|end| end as u64)));
-        }
+        confine(session, self.universal, &suspects);
         session.meter.allow(share);
         // What was found before the share ended still stands.
         let _ = Explorer::new(session, Aim::Everything).search(session, patience);
@@ -102,8 +94,21 @@ impl<'a> Witnesses<'a> {
     }
 }
 
+/// Keeps the search to a region of the universal program's inputs.
+pub fn confine(session: &mut Session, universal: &Universal, region: &[Range]) {
+    for (input, &range) in universal.inputs.iter().zip(region) {
+        let ty = input.scalar.ty();
+        let ends = match range {
+            Range::Int { low, high } => [low, high].map(|end| end as u128 & ty.mask()),
+            Range::Float { nan: true, .. } => continue,
+            Range::Float { low, high, .. } => [low, high].map(|end| ty.float_bits(end)),
+        };
+        input.cell.into_iter().for_each(|cell| session.confine(cell, ends.map(|end| end as u64)));
+    }
+}
+
 /// The checks of its kind at its place. The two programs number their places apart, so positions are compared.
-fn checks_failed_by(universal: &Universal, proof: &Proof, program: &Program, failure: &Failure) -> Vec<usize> {
+pub fn checks_failed_by(universal: &Universal, proof: &Proof, program: &Program, failure: &Failure) -> Vec<usize> {
     let (kind, at) = failure.broken_clause.map_or((failure.kind, failure.at), |at| (FaultKind::Contract, at));
     let Some(place) = program.sources.position(at) else { return Vec::new() };
     let position = |at: Loc| universal.program.sources.position(at);

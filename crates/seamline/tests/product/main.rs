@@ -1,6 +1,7 @@
 //! The real binary, run as a user would, with natively compiled code as the judge.
 
 mod certify;
+mod check;
 mod command_line;
 mod config;
 mod cover;

@@ -1,0 +1,83 @@
+// The view of one function. Its data comes from src/function.rs.
+
+/** @typedef {{level: string, kind: string, message: string, place: string, facts: string[][], help: string | null, replay: string, isJump: boolean}} Finding */
+/**
+ * @typedef {object} Detail
+ * @property {string[]} notes
+ * @property {string[]} unproved
+ * @property {Finding[]} findings
+ * @property {Excerpt[]} excerpts
+ * @property {string[][]} accounts Each method's name and its text.
+ * @property {Curve[]} curves
+ * @property {Curve[]} magnified
+ * @property {InputMap | null} map
+ * @property {Cells | null} cells
+ * @property {Model | null} model
+ * @property {Point[]} points
+ */
+
+/** @type {Record<string, string>} */
+const MEANINGS = {
+  tested: "Nothing was found by running it, which is no proof.",
+  "partly-proved": "No run-time check and no clause of its contract can fail.",
+  proved: "No finding of any kind is possible.",
+};
+
+/** @type {(index: number, level: string) => HTMLElement} */
+const findingNumber = (index, level) => html("span", { class: `number-tag ${level}` }, String(index + 1));
+
+/** @type {(row: Row, before: Row | undefined, after: Row | undefined) => HTMLElement} */
+function functionView(row, before, after) {
+  /** @type {Detail} */
+  const detail = data(`function-${row.index}`);
+  const { findings, curves, map, cells, model, points, notes, accounts, excerpts, unproved } = detail;
+  const figures = [
+    ...curves.map((curve, k) => curveFigure(curve, findings, curveTitle(curve, curves[k - 1]))),
+    map && mapFigure(map, findings),
+    cells && cellsFigure(cells, curves),
+    model && modelFigure(model),
+    model && marginFigure(model),
+  ].filter(Boolean);
+  const meaning = [MEANINGS[row.verdict], unproved.length > 0 && `Only tested for: ${unproved.join(", ")}.`].filter(Boolean).join(" ");
+  return html("article", {},
+    html("nav", {}, html("a", { href: "#", id: "up", title: "Key: Escape" }, "All functions"),
+      before && html("a", { href: before.link, id: "previous", title: "Key: k" }, `← ${before.name}`),
+      after && html("a", { href: after.link, id: "next", title: "Key: j" }, `${after.name} →`)),
+    html("div", { class: "heading" }, html("h1", { tabindex: -1 }, row.name), badge(row.verdict),
+      html("span", { class: "muted" }, `${placeOf(row)} · ${counted(row.runs, "run")}`)),
+    meaning && html("p", { class: "meaning" }, meaning),
+    notes.map((note) => html("p", { class: "note" }, prose(note))),
+    figures.length > 0 && html("section", { class: "figures", "aria-label": "Plots" }, figures),
+    findings.length > 0 && section("Findings", findings.map((_, index) => findingCard(detail, index))),
+    excerpts.length > 0 && sourceSection(detail),
+    points.length > 0 && section("Perturbed expressions", pointsTable(points)),
+    accounts.length > 0 && section("Methods", accounts.map(([method, text]) => account(method, text, row.name, accounts.length === 1))));
+}
+
+/** @type {(curve: Curve, before: Curve | undefined) => string} */
+function curveTitle({ x, y }, before) {
+  const view = before?.x.name !== x.name ? "" : x.range[1] / 2 - x.range[0] / 2 > before.x.range[1] / 2 - before.x.range[0] / 2 ? ", the whole range" : ", near its seams";
+  return `${y.name} along ${x.name}${view}`;
+}
+
+/** @type {(detail: Detail, index: number) => HTMLElement} */
+function findingCard({ findings, magnified }, index) {
+  const { level, kind, message, place, facts, help, replay, isJump } = findings[index];
+  const curve = isJump && magnified.find((it) => it.witnesses.some(({ finding, output }) => finding === index && output === it.y.name));
+  return html("div", { class: `finding ${level}`, id: `finding-${index}`, tabindex: -1 },
+    html("div", { class: "words" },
+      html("h3", {}, findingNumber(index, level), html("span", {}, prose(message))),
+      html("p", { class: "muted" }, badge(level, `${level}: ${kind}`), ` ${place}`),
+      html("dl", {}, facts.flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text)])),
+      help && html("p", {}, "Help: ", prose(help)),
+      command(replay)),
+    curve && curveFigure(curve, findings, "Magnified"));
+}
+
+/** @type {(method: string, text: string, name: string, isOpen: boolean) => HTMLElement} */
+function account(method, text, name, isOpen) {
+  const [first, ...rest] = (text.startsWith(`${name}: `) ? text.slice(name.length + 2) : text).split("\n");
+  const head = [html("code", {}, method), ` ${first}`];
+  if (!rest.length) return html("p", { class: "account" }, head);
+  return html("details", { class: "account", open: isOpen }, html("summary", {}, head), html("pre", {}, rest.join("\n")));
+}
