@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use ir::Diagnostic;
-use report::{Level, Text};
+use report::{Level, Text, Verdict};
 
 use crate::findings::note;
 
@@ -62,6 +62,11 @@ impl<'a> Function<'a> {
     /// In Rust, its path within the crate.
     pub fn name(self) -> &'a str {
         &self.0.name
+    }
+
+    /// `error`, `warning`, `skipped`, `tested`, `partly-proved` or `proved`, as in the JSON report.
+    pub fn verdict(self) -> &'static str {
+        self.0.verdict.unwrap_or(Verdict::Skipped).name()
     }
 
     /// Why it could not be run, or not on every input.

@@ -14,10 +14,12 @@ fn a_curve_is_continuous() -> Result<(), seamline::Error> {
     let report = check.clone().compiler_flag("-DOFFSET=10").run()?;
     assert!(!report.has_errors(), "{report}");
     assert_eq!(report.functions().map(|it| (it.name(), it.skipped())).collect::<Vec<_>>(), [("curve", None)]);
+    assert_eq!(report.functions().map(|it| it.verdict()).collect::<Vec<_>>(), ["proved"]);
 
     let report = check.compiler_flag("-DOFFSET=11").seed(1).seed(2).run()?;
     let jump = report.findings().next().unwrap();
     assert_eq!((jump.function().name(), jump.kind(), jump.is_error(), jump.line()), ("curve", "jump", true, 1));
+    assert_eq!(jump.function().verdict(), "error");
     assert_eq!(jump.input(), r#"{"t":99.99999999999999}"#);
     assert!(report.has_errors() && report.to_string().contains(jump.message()));
     let json: serde_json::Value = serde_json::from_str(&report.to_json()).unwrap();
