@@ -154,7 +154,7 @@ pub struct Subjects {
     #[arg(long)]
     pub no_cache: bool,
     /// Run again whenever a source or a setting is saved, until Ctrl-C
-    #[arg(long)]
+    #[arg(long, conflicts_with = "write_baseline")]
     pub watch: bool,
     /// Do only the Kth of N parts of the job; `merge` joins their JSON reports
     #[arg(long, value_name = "K/N", value_parser = Part::parse, help_heading = policy::HEADING)]

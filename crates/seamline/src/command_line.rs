@@ -18,6 +18,7 @@ use crate::output::{COULD_NOT_RUN, complain, deliver, print};
 use crate::reference;
 use crate::settings::Settings;
 use crate::task::Task;
+use crate::watch::watch;
 
 /// Does what the arguments of the process ask.
 pub fn main() -> ExitCode {
@@ -53,6 +54,10 @@ fn work_on(options: &BlackBoxOptions, subjects: &Subjects, limits: Limits, task:
 }
 
 fn work(subjects: &Subjects, limits: Limits, task: Task) -> Result<u8, Diagnostic> {
+    if subjects.watch {
+        silence_panics();
+        return watch(subjects, limits, task, &catch_interrupt());
+    }
     report_on(subjects, || Job { settings: Settings::new(subjects)?, limits, task, interrupt: catch_interrupt() }.run())
 }
 
@@ -61,10 +66,14 @@ fn report_on(
     job: impl FnOnce() -> Result<(Report, Vec<Diagnostic>), Diagnostic>,
 ) -> Result<u8, Diagnostic> {
     let start = Instant::now();
-    // A panic in seamline skips one function, with the panic's message as the reason.
-    std::panic::set_hook(Box::new(|_| {}));
+    silence_panics();
     let (report, errors) = job()?;
     deliver(subjects, report, &errors, start.elapsed())
+}
+
+/// A panic in seamline skips one function, with the panic's message as the reason.
+fn silence_panics() {
+    std::panic::set_hook(Box::new(|_| {}));
 }
 
 /// The first Ctrl-C sets the flag, and the second ends the process.

@@ -1,12 +1,22 @@
 //! The files that the user asks for.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use front::FunctionEntry;
 use ir::Diagnostic;
+
+/// What this process has written, with links resolved.
+static WRITTEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Whether the file is an output of this process, whose change is no reason to run again.
+pub fn was_written(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|path| WRITTEN.lock().unwrap_or_else(PoisonError::into_inner).contains(&path))
+}
 
 /// The file has its old text or all of the new, whatever happens. It keeps its permissions, and a link stays a link.
 pub fn write_atomically(path: &Path, text: &str) -> Result<(), Diagnostic> {
@@ -37,6 +47,8 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     // The umask has taken some away. Not every file system has permissions.
     let _ = old.map(|old| file.as_file().set_permissions(old));
     file.as_file().sync_all()?;
+    let resolved = folder_of(&path).canonicalize()?.join(path.file_name().unwrap_or_default());
+    WRITTEN.lock().unwrap_or_else(PoisonError::into_inner).insert(resolved);
     file.persist(&path)?;
     let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
     Ok(())

@@ -1,35 +1,28 @@
 //! Loads the user's code, and works through the chosen functions in parallel.
 
+mod worker;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cover::Marked;
-use front::{FunctionEntry, Options, Project, Refusal};
-use indicatif::ProgressBar;
+use front::{FunctionEntry, Project};
 use ir::Diagnostic;
 use rayon::prelude::*;
 use report::{Function, Report};
-use search::Budget;
 
-use crate::analysis::Analysis;
-use crate::arguments::{Format, Limits};
-use crate::certifying::{Certifying, Papers};
-use crate::checking::{Checking, final_verdict};
+use crate::arguments::Limits;
 use crate::covering::Tested;
-use crate::findings::{note, shown_path};
-use crate::learning;
-use crate::perturbing::Perturbing;
+use crate::findings::note;
+use crate::plotting;
 use crate::progress::bar;
-use crate::proving;
-use crate::replay::Replay;
 use crate::selection::Patterns;
 use crate::settings::Settings;
 use crate::shard;
-use crate::store::{self, Store};
-use crate::target::Target;
+use crate::store::Store;
 use crate::task::Task;
 use crate::witness::{self, Witnesses};
+use worker::Worker;
 
 pub struct Job<'a> {
     pub settings: Settings<'a>,
@@ -38,72 +31,38 @@ pub struct Job<'a> {
     pub interrupt: Arc<AtomicBool>,
 }
 
-/// What the work on every function shares.
-struct Shared<'a> {
-    project: &'a Project,
-    patterns: Patterns,
-    store: Option<&'a Store<'a>>,
-    witnesses: Option<&'a Witnesses>,
-    progress: &'a ProgressBar,
-    /// The whole job has one function.
-    is_alone: bool,
-}
-
-/// What is kept of a function, to be written out once all are done.
-#[derive(Default)]
-struct Kept {
-    tested: Option<Tested>,
-    papers: Papers,
-}
-
 impl Job<'_> {
     /// The report, and the errors that kept a part of the job from being done.
     pub fn run(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
+        self.run_showing(&|_| {})
+    }
+
+    /// As [`Job::run`], and shows the project once it is loaded.
+    pub fn run_showing(&self, show: &(dyn Fn(&Project) + Sync)) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
         // Threads beyond the cores only share them, and thousands would bring the machine to a halt.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = self.settings.arguments.jobs.map_or(cores, |jobs| jobs.get().min(2 * cores));
         let policy =
             self.settings.arguments.policy.read(&self.settings.config, matches!(self.task, Task::Run { .. }))?;
-        let (mut report, mut errors) = in_pool(threads, || self.run_in_pool())?;
+        let (mut report, mut errors) = in_pool(threads, || self.run_in_pool(show))?;
         policy.apply(&mut report, &mut errors);
         Ok((report, errors))
     }
 
-    fn run_in_pool(&self) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
+    fn run_in_pool(&self, show: &dyn Fn(&Project)) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
         let project =
             self.load().map_err(|error| if self.is_interrupted() { Diagnostic::new("interrupted") } else { error })?;
+        show(&project);
         let chosen = self.settings.select(project.functions())?;
         let patterns = Patterns::new(project.functions());
-        let replaying = match &self.task {
-            Task::Run { .. } => Some("`run`"),
-            Task::Perturb(options) => options.point.as_ref().map(|_| "--point"),
-            _ => None,
-        };
-        if let Some(what) = replaying.filter(|_| chosen.len() > 1) {
-            let example = patterns.of(chosen[0]);
-            let error = Diagnostic::new(format!("{what} takes one function, and here are {}", chosen.len()));
-            return Err(error.help(format!("choose one, as with `-f {example}`")));
-        }
-        match &self.task {
-            Task::Cover(options) => options.check_destinations(project.functions())?,
-            Task::Certify(task) => task.check_destinations(project.functions(), chosen.len())?,
-            Task::Learn if self.limits.calls.is_some_and(|calls| calls > 1) => {
-                return Err(
-                    Diagnostic::new("`learn` models one call at a time").help("`check --calls` searches sequences")
-                );
-            }
-            Task::Perturb(_) if self.limits.calls.is_some_and(|calls| calls > 1) => {
-                let help = "perturb a function that makes the calls";
-                return Err(Diagnostic::new("`perturb` studies one call at a time").help(help));
-            }
-            _ => {}
-        }
+        self.check_request(&project, &chosen, &patterns)?;
         let witnesses = Witnesses::open(&self.settings, &self.task, project.functions())?;
         let is_alone = chosen.len() == 1;
         let (chosen, job) = shard::divide(self.task.verb(), &self.settings, &project, chosen);
         let progress = bar("Testing", chosen.len());
         let store = self.open_store(&project);
-        let shared = Shared {
+        let worker = Worker {
+            job: self,
             project: &project,
             patterns,
             store: store.as_ref(),
@@ -113,7 +72,7 @@ impl Job<'_> {
         };
         let analyse = |function: &&FunctionEntry| {
             progress.set_message(function.name.clone());
-            let outcome = self.analyse(&shared, function);
+            let outcome = worker.analyse(function);
             progress.inc(1);
             outcome
         };
@@ -139,6 +98,40 @@ impl Job<'_> {
         Ok((report, errors))
     }
 
+    /// Refuses what the verb cannot do, before the work starts.
+    fn check_request(
+        &self,
+        project: &Project,
+        chosen: &[&FunctionEntry],
+        patterns: &Patterns,
+    ) -> Result<(), Diagnostic> {
+        let replaying = match &self.task {
+            Task::Run { .. } => Some("`run`"),
+            Task::Perturb(options) => options.point.as_ref().map(|_| "--point"),
+            _ => None,
+        };
+        if let Some(what) = replaying.filter(|_| chosen.len() > 1) {
+            let example = patterns.of(chosen[0]);
+            let error = Diagnostic::new(format!("{what} takes one function, and here are {}", chosen.len()));
+            return Err(error.help(format!("choose one, as with `-f {example}`")));
+        }
+        match &self.task {
+            Task::Cover(options) => options.check_destinations(project.functions())?,
+            Task::Certify(task) => task.check_destinations(project.functions(), chosen.len())?,
+            Task::Learn if self.limits.calls.is_some_and(|calls| calls > 1) => {
+                return Err(
+                    Diagnostic::new("`learn` models one call at a time").help("`check --calls` searches sequences")
+                );
+            }
+            Task::Perturb(_) if self.limits.calls.is_some_and(|calls| calls > 1) => {
+                let help = "perturb a function that makes the calls";
+                return Err(Diagnostic::new("`perturb` studies one call at a time").help(help));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn load(&self) -> Result<Project, Diagnostic> {
         let progress = bar("Compiling", 0);
         Project::load(&self.settings.request(), &|done, total| {
@@ -152,130 +145,8 @@ impl Job<'_> {
         Store::open(project, &self.settings.request(), !matches!(self.task, Task::Seams))
     }
 
-    /// All that [`Job::fill_in`] reads besides the function's programs. What is left out here gives stale results.
-    fn question(&self, function: &FunctionEntry, is_alone: bool) -> String {
-        let limits = self.settings.limits(function, self.limits);
-        let Budget { time, runs, seed, .. } = limits.budget();
-        let manner = match &self.task {
-            Task::Prove(asked) => self.is_listed(asked, is_alone),
-            Task::Certify(task) => task.has_profile() && is_alone,
-            _ => false,
-        };
-        let has_page = self.settings.arguments.html.is_some();
-        format!("{:?}", (self.task.question(), time, runs, seed, limits.calls.unwrap_or(1), manner, has_page))
-    }
-
     fn writes_suites(&self) -> bool {
         matches!(self.task, Task::Cover(_)) && self.settings.arguments.witness.emit_tests.is_some()
-    }
-
-    fn is_listed(&self, asked: &proving::ProveOptions, is_alone: bool) -> bool {
-        asked.listing || is_alone && self.settings.arguments.format == Format::Text
-    }
-
-    fn analyse(&self, shared: &Shared, function: &FunctionEntry) -> (Function, (Option<Diagnostic>, Kept)) {
-        let specs = self.settings.clauses(function);
-        let mut options =
-            Options { specs: &specs, outside_specs: self.settings.outside_clauses(), ..Options::default() };
-        let mut budget = Budget::default();
-        if let Task::Run { input, earlier, .. } = &self.task {
-            (options.given, options.earlier) = (Some(input), earlier);
-        } else {
-            let limits = self.settings.limits(function, self.limits);
-            (budget, options.earlier_calls) = (limits.budget(), limits.calls.map_or(0, |calls| calls - 1));
-        }
-        budget.interrupt = self.interrupt.clone();
-        let target = &Target { project: shared.project, function, options };
-        let replay =
-            || Replay { subjects: self.settings.arguments, black_box: None, pattern: shared.patterns.of(function) };
-        let question = self.question(function, shared.is_alone);
-        let store = shared.store.filter(|_| !self.is_interrupted());
-        let slot = store.map(|store| store.slot(target, &question, &replay()));
-        let is_current = |entry: &Function| match (&self.task, shared.witnesses) {
-            (Task::Check, Some(witnesses)) => witnesses.are_known_to(entry),
-            _ => entry.witnesses.is_empty(),
-        };
-        if let Some(entry) = slot.as_ref().and_then(|slot| slot.get(&replay())).filter(is_current) {
-            return (entry, Default::default());
-        }
-        let (name, file) = (function.name.clone(), shown_path(&function.file));
-        let mut entry = Function { name, file, line: function.line, ..Function::default() };
-        let (skipped, error, kept) = match without_panic(|| self.fill_in(&mut entry, shared, target, budget, replay()))
-        {
-            Ok(Ok(kept)) => (None, None, Some(kept)),
-            Err(reason) => (Some(reason), None, None),
-            Ok(Err(Refusal::Skipped(reason))) => (Some(format!("it {reason}")), None, None),
-            Ok(Err(Refusal::Invalid(error))) => (Some(error.message.clone()), Some(error), None),
-        };
-        entry.skipped = skipped;
-        if matches!(self.task, Task::Check) {
-            final_verdict(&mut entry);
-        }
-        if let Some(slot) = slot.filter(|_| error.is_none() && store::is_lasting(&entry) && !self.is_interrupted()) {
-            slot.put(&entry);
-        }
-        (entry, (error, kept.unwrap_or_default()))
-    }
-
-    fn fill_in(
-        &self,
-        entry: &mut Function,
-        &Shared { witnesses, progress, is_alone, .. }: &Shared,
-        target: &Target,
-        budget: Budget,
-        replay: Replay,
-    ) -> Result<Kept, Refusal> {
-        if self.is_interrupted() {
-            return Err(Refusal::Skipped("was not reached before the interrupt".to_owned()));
-        }
-        let Target { project, function, options } = *target;
-        let task = &self.task;
-        match task {
-            Task::Check => {
-                let is_detailed = self.settings.arguments.html.is_some();
-                let misfits = witnesses.and_then(|witnesses| witnesses.replay(target, &replay, &budget, entry));
-                let outcome = Checking { target, replay: &replay, is_detailed }.carry_out(budget, entry);
-                entry.notes.extend(misfits);
-                outcome.map(|()| Kept::default())
-            }
-            Task::Prove(asked) => {
-                let is_listed = self.is_listed(asked, is_alone);
-                proving::carry_out(target, asked, is_listed, budget, &replay, entry).map(|()| Kept::default())
-            }
-            Task::Certify(task) => {
-                let papers = Certifying { target, task, replay: &replay, is_alone }.carry_out(budget, entry)?;
-                Ok(Kept { papers, tested: None })
-            }
-            Task::Learn => learning::carry_out(target, &replay, budget, entry).map(|()| Kept::default()),
-            Task::Perturb(options) => {
-                let rules = || self.settings.rules(function);
-                let source = options.inputs.clone().or(rules().filter_map(|rule| rule.inputs.clone()).last());
-                let perturbing = Perturbing {
-                    target,
-                    options,
-                    source: source.unwrap_or_default(),
-                    oracle: options.oracle.or(rules().filter_map(|rule| rule.oracle).last()),
-                    limits: self.settings.limits(function, self.limits),
-                    replay: &replay,
-                    is_alone,
-                    progress: &|done, all| progress.set_message(format!("{}: {done} of {all} runs", function.name)),
-                };
-                perturbing.carry_out(budget, entry).map(|()| Kept::default())
-            }
-            Task::Cover(_) => {
-                let marked = Marked::new(project.subject_with(function, Options { unsimplified: true, ..options })?);
-                let analysis = Analysis { subject: &marked.simplified, marked: Some(&marked), target, replay, entry };
-                let tests = analysis.carry_out(task, budget)?;
-                let tested = self.writes_suites().then_some(Tested { subject: marked.original, tests });
-                Ok(Kept { tested, ..Kept::default() })
-            }
-            _ => {
-                let subject = &target.subject()?;
-                Analysis { subject, marked: None, target, replay, entry }
-                    .carry_out(task, budget)
-                    .map(|_| Kept::default())
-            }
-        }
     }
 
     fn errors(&self, functions: &[Function], mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {

@@ -37,7 +37,9 @@ mod learning;
 mod library;
 mod merge;
 mod output;
+mod page;
 mod perturbing;
+mod plotting;
 mod policy;
 mod progress;
 mod proving;
@@ -50,6 +52,7 @@ mod store;
 mod stored;
 mod target;
 mod task;
+mod watch;
 mod witness;
 
 pub use library::{Check, Error, Finding, Function, Report};

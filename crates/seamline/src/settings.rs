@@ -7,6 +7,7 @@ use ir::Diagnostic;
 
 use crate::arguments::{Limits, Subjects};
 use crate::config::{self, Config, Pattern};
+use crate::perturbing;
 use crate::selection::{Matcher, matching};
 
 pub struct Settings<'a> {
@@ -74,6 +75,16 @@ impl Settings<'_> {
     /// The clauses that add to those in the function's source.
     pub fn clauses(&self, function: &FunctionEntry) -> Vec<Source> {
         self.rules(function).filter_map(|rule| rule.contract.clone()).chain(self.arguments.clauses()).collect()
+    }
+
+    /// The file of settings, and the files that it has a run read.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Config { file, baseline, witnesses, rules, .. } = &self.config;
+        let inputs = rules.iter().filter_map(|rule| match &rule.inputs {
+            Some(perturbing::Source::File(path)) => Some(path),
+            _ => None,
+        });
+        [file, baseline, witnesses].into_iter().flatten().chain(inputs).cloned().collect()
     }
 
     pub fn outside_clauses(&self) -> &[(String, Source)] {

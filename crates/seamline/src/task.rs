@@ -1,5 +1,6 @@
 //! What is asked of each function.
 
+use ir::Diagnostic;
 use serde_json::Value;
 
 use crate::certifying::CertifyTask;
@@ -7,6 +8,7 @@ use crate::covering::CoverOptions;
 use crate::perturbing::PerturbOptions;
 use crate::proving::ProveOptions;
 
+#[derive(Clone)]
 pub enum Task {
     Check,
     Seams,
@@ -30,6 +32,15 @@ impl Task {
             Task::Perturb(_) => "perturb",
             Task::Run { .. } => "run",
         }
+    }
+
+    /// The same task, with the files that its options name as they are by now.
+    pub fn read_again(&self) -> Result<Task, Diagnostic> {
+        let mut task = self.clone();
+        if let Task::Certify(task) = &mut task {
+            task.read_profile()?;
+        }
+        Ok(task)
     }
 
     /// Stands for the verb and its options in the result cache. `None` if a stored report would not do.

@@ -18,7 +18,6 @@ use crate::job::Job;
 use crate::output::{COULD_NOT_RUN, complain, deliver, print};
 use crate::settings::Settings;
 use crate::task::Task;
-pub use files::ignore;
 use files::{Snapshot, Watched};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -89,7 +88,11 @@ impl Watcher<'_> {
         }))
     }
 
-    fn run_job(&self, watched: &mut Watched, interrupt: Arc<AtomicBool>) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
+    fn run_job(
+        &self,
+        watched: &mut Watched,
+        interrupt: Arc<AtomicBool>,
+    ) -> Result<(Report, Vec<Diagnostic>), Diagnostic> {
         let settings = Settings::new(self.subjects)?;
         watched.follow(&settings);
         let job = Job { settings, limits: self.limits, task: self.task.read_again()?, interrupt };

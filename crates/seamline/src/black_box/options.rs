@@ -12,7 +12,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Black box, in place of a PATH")]
-#[command(group(ArgGroup::new("program").requires("signature").conflicts_with_all(["paths", "config", "functions"])))]
+#[command(group(ArgGroup::new("program").requires("signature").conflicts_with_all(["paths", "config", "functions", "watch"])))]
 pub struct BlackBoxOptions {
     /// A shell command that reads one JSON object of inputs a line, and answers each with one line of JSON
     #[arg(long, value_name = "COMMAND", group = "program")]

@@ -32,7 +32,7 @@ pub struct CertifyOptions {
     #[arg(long, value_name = "FILE")]
     pub(super) certificate: Option<PathBuf>,
     /// Check a certificate again, with no search
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "confidence", "profile", "certificate"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["method", "confidence", "profile", "certificate", "watch"])]
     verify: Option<PathBuf>,
     /// Write a wrapper that tests one certified function as it runs
     #[arg(long, value_name = "FILE")]
@@ -40,6 +40,7 @@ pub struct CertifyOptions {
 }
 
 /// The options, with their files read.
+#[derive(Clone)]
 pub struct CertifyTask {
     pub(super) options: CertifyOptions,
     pub(super) request: Request,
@@ -53,9 +54,7 @@ const TIME_TO_VERIFY: Duration = Duration::from_secs(60);
 impl CertifyTask {
     /// A certificate to verify supplies what the command line leaves out.
     pub fn new(mut options: CertifyOptions, subjects: &mut Subjects, limits: &mut Limits) -> Result<Self, Diagnostic> {
-        let profile =
-            options.profile.as_ref().map(|path| Profile::parse(path, &front::read_text(path)?)).transpose()?;
-        let sampling = Sampling { confidence: options.confidence, profile };
+        let sampling = Sampling { confidence: options.confidence, profile: None };
         let request = Request { method: options.method, sampling, is_after_search: false };
         let mut stored = None;
         if let Some(path) = &options.verify {
@@ -87,7 +86,15 @@ impl CertifyTask {
             *limits = limits.or(Limits { time: Some(TIME_TO_VERIFY), calls, ..Limits::default() });
         }
         let origin = options.certificate.as_ref().map(|path| origin(path, subjects, limits)).unwrap_or_default();
-        Ok(CertifyTask { options, request, stored, origin })
+        let mut task = CertifyTask { options, request, stored, origin };
+        task.read_profile()?;
+        Ok(task)
+    }
+
+    pub fn read_profile(&mut self) -> Result<(), Diagnostic> {
+        let profile = self.options.profile.as_ref().map(|path| Profile::parse(path, &front::read_text(path)?));
+        self.request.sampling.profile = profile.transpose()?;
+        Ok(())
     }
 
     /// See [`crate::task::Task::question`]. To verify is to check again, so it takes no stored result.

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use front::Project;
 use ir::Diagnostic;
 
 use crate::arguments::Subjects;
-use crate::files::folder_of;
+use crate::files::{folder_of, was_written};
 use crate::settings::Settings;
 
 /// What says how to build, in any folder in or above a PATH.
@@ -28,14 +27,6 @@ const SETTINGS: [&str; 8] = [
 const SOURCE_EXTENSIONS: [&str; 4] = ["c", "h", "inc", "rs"];
 /// A folder may be as large as a home. Its nearest entries come first, and what a run has read is watched anyway.
 const MOST_ENTRIES: usize = 50_000;
-
-/// What this process has written, with links resolved.
-static OUTPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-
-/// To be called before seamline writes a file, so that this does not start another run.
-pub fn ignore(path: &Path) {
-    OUTPUTS.lock().unwrap_or_else(PoisonError::into_inner).insert(resolved(path));
-}
 
 #[derive(Clone, Default)]
 pub struct Watched {
@@ -63,7 +54,11 @@ impl Watched {
         });
         let named = words.filter(|path| path.is_file()).chain(subjects.config.clone());
         let named = named.chain(crate::config::find(&subjects.paths)).collect();
-        Watched { roots: subjects.paths.iter().map(|path| resolved_folder(path)).collect(), named, ..Watched::default() }
+        Watched {
+            roots: subjects.paths.iter().map(|path| resolved_folder(path)).collect(),
+            named,
+            ..Watched::default()
+        }
     }
 
     pub fn follow(&mut self, settings: &Settings) {
@@ -113,17 +108,17 @@ impl Watched {
 impl Snapshot {
     pub fn differs_from(&self, other: &Snapshot) -> bool {
         let mut changed = self.0.keys().chain(other.0.keys()).filter(|path| self.0.get(*path) != other.0.get(*path));
-        self.0 != other.0 && changed.any(|path| !is_output(path))
+        self.0 != other.0 && changed.any(|path| !was_written(path))
     }
 
     /// Whether a file that the other did not know of was saved after `start`.
     pub fn has_newer_than(&self, other: &Snapshot, start: SystemTime) -> bool {
-        self.0.keys().any(|path| !other.0.contains_key(path) && front::changed_since(path, start) && !is_output(path))
+        self.0.keys().any(|path| !other.0.contains_key(path) && front::changed_since(path, start) && !was_written(path))
     }
 }
 
 fn sources_under(root: &Path) -> Vec<PathBuf> {
-    let cache = front::cache_folder().map(|folder| resolved(&folder));
+    let cache = front::cache_folder().and_then(|folder| folder.canonicalize().ok());
     let (mut found, mut folders, mut count) = (Vec::new(), VecDeque::from([root.to_owned()]), 0);
     while let Some(folder) = folders.pop_front().filter(|_| count < MOST_ENTRIES) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -142,15 +137,6 @@ fn sources_under(root: &Path) -> Vec<PathBuf> {
         }
     }
     found
-}
-
-fn is_output(path: &Path) -> bool {
-    OUTPUTS.lock().unwrap_or_else(PoisonError::into_inner).contains(&resolved(path))
-}
-
-/// The file need not exist.
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| resolved_folder(path))
 }
 
 /// A link stays one, since it may come to lead elsewhere.
