@@ -11,6 +11,7 @@ const MOST_TEXT_BYTES: u64 = 1 << 30;
 
 /// The text of any file but a source, with no byte-order mark. Line ends stay as they are. A pipe will do.
 pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
+    let decode = |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.into_owned();
     let text = read_at_most(path, MOST_TEXT_BYTES).map(decode).and_then(|text| check_is_text(&text).map(|()| text));
     text.map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))
 }
@@ -53,20 +54,6 @@ fn read_at_most(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     if file.take(most + 1).read_to_end(&mut bytes)? as u64 > most { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// UTF-8 or UTF-16 by the byte-order mark, and else UTF-8 or Latin-1.
-fn decode(mut bytes: Vec<u8>) -> String {
-    let wide = |rest: &[u8], read: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.chunks_exact(2).map(|pair| read([pair[0], pair[1]])).collect::<Vec<u16>>())
-    };
-    match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => return wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => return wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
-        _ => {}
-    }
-    String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().map(|&byte| char::from(byte)).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,14 +66,14 @@ mod tests {
 
     #[test]
     fn every_usual_encoding_gives_the_same_text() {
-        let saved: [&[u8]; 5] = [
+        let saved: [&[u8]; 4] = [
             b"\xc3\xa9\r\n",
             b"\xef\xbb\xbf\xc3\xa9\r\n",
-            b"\xe9\r\n",
             b"\xff\xfe\xe9\0\r\0\n\0",
             b"\xfe\xff\0\xe9\0\r\0\n",
         ];
         saved.iter().for_each(|bytes| assert_eq!(read(bytes).unwrap(), "é\r\n"));
+        assert_eq!(read(b"# \xe9\na").unwrap(), "# \u{fffd}\na");
         assert!(read(b"a\0=\0").unwrap_err().contains("UTF-16 with no byte-order mark"));
     }
 
