@@ -101,4 +101,5 @@ jobs:
           sarif_file: seamline.sarif
           category: seamline
       - name: Fail on new errors
+        if: ${{ !cancelled() }}
         run: seamline merge shard-*.json
