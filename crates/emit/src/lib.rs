@@ -16,6 +16,7 @@ pub use regression::Fault;
 use regression::{Regression, Watch};
 pub use rust::rust_module;
 use subject::{Length, Shape, Subject};
+pub use text::{relative_path, shell_word};
 
 /// The tests of one function.
 pub struct Suite<'a> {

@@ -1,6 +1,6 @@
 //! Splits C or Rust into tokens, and keeps users' text harmless in generated code.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
@@ -112,13 +112,19 @@ pub fn fresh_identifier(name: &str, taken: &mut std::collections::BTreeSet<Strin
 /// The way from the folder of `file` to `target`, which is absolute.
 pub fn relative(target: &Path, file: &Path) -> PathBuf {
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let Ok(folder) = folder.canonicalize() else { return target.into() };
-    let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
-    folder.components().skip(shared).map(|_| Component::ParentDir).chain(target.components().skip(shared)).collect()
+    folder.canonicalize().map_or_else(|_| target.into(), |folder| relative_path(&folder, target))
 }
 
+/// The way from a folder to another place. Both are absolute, with links resolved.
+pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let way: PathBuf = from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
+}
+
+/// In single quotes throughout, which keeps JSON and clauses readable.
 pub fn shell_word(word: &str) -> String {
-    match word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=+./,:".contains(letter)) {
+    match !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=+./,:".contains(letter)) {
         true => word.into(),
         false => format!("'{}'", word.replace('\'', r"'\''")),
     }

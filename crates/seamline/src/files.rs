@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+pub use emit::relative_path;
 use front::FunctionEntry;
 use ir::Diagnostic;
 
@@ -65,13 +66,6 @@ pub fn check_destination(path: &Path, functions: &[FunctionEntry]) -> Result<(),
         return refuse("it holds functions that are being tested");
     }
     Ok(())
-}
-
-/// The way from a folder to another place. Both are absolute, with links resolved.
-pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    let way: PathBuf = from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect();
-    if way.as_os_str().is_empty() { ".".into() } else { way }
 }
 
 pub fn folder_of(path: &Path) -> &Path {

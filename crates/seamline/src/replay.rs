@@ -1,5 +1,6 @@
 //! The shell command that shows a finding again.
 
+use emit::shell_word;
 use serde_json::Value;
 
 use crate::arguments::Subjects;
@@ -38,14 +39,8 @@ impl Replay<'_> {
             words.push("--".to_owned());
             words.extend(compiler_flags.iter().cloned());
         }
-        words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
     }
-}
-
-/// In single quotes throughout, which keeps JSON and clauses readable.
-fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:+,".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 #[cfg(test)]
@@ -55,7 +50,7 @@ mod tests {
     #[test]
     fn a_shell_reads_each_word_back() {
         for word in ["", "a b", "it's", "$(x) `y` \\z \"q\"", "*", "~", "-DX=1", "é\n"] {
-            assert_eq!(shlex::split(&quoted(word)).unwrap(), [word]);
+            assert_eq!(shlex::split(&shell_word(word)).unwrap(), [word]);
         }
     }
 }
