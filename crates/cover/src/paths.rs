@@ -239,10 +239,11 @@ impl Paths {
             statistics: &mut self.statistics,
             style,
             visits: Vec::new(),
+            handled: 0,
         };
         let is_new = |path: &[Link]| !quest.tried.contains(&hash(goal, path));
         let built = construction.build(goal, Patience { work, dead_ends: 30 * scale }, quest.effort, &is_new);
-        let work = construction.machine.work();
+        let work = construction.work();
         self.statistics.work += work + std::mem::take(&mut self.regions.work);
         self.statistics.attempts += 1;
         self.statistics.paths += u64::from(matches!(built, Built::Path(_)));

@@ -15,6 +15,7 @@ use super::style::{Order, Prediction, Style};
 use crate::Effort;
 
 const NO_PATH: Conflict = Conflict { rule: "no path joins the two nodes" };
+const WORK_PER_SEGMENT: u64 = 2;
 
 /// Where a path has to go.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +52,8 @@ pub struct Construction<'a> {
     pub style: Style,
     /// For each passage through a node, the edge that it leaves by and the passage that follows.
     pub visits: Vec<Option<(Link, usize)>>,
+    /// The open segments, summed over the moves so far.
+    pub handled: u64,
 }
 
 /// The part of a path between the output of one passage through a node and the input of another.
@@ -116,7 +119,8 @@ impl<'a> Construction<'a> {
             if dead_ends > patience.dead_ends {
                 return Built::GaveUp;
             }
-            if self.machine.work() > patience.work || effort.is_late() {
+            self.handled += 1 + open.len() as u64;
+            if self.work() > patience.work || effort.is_late() {
                 return Built::Unfinished;
             }
             if is_consistent && open.is_empty() {
@@ -149,6 +153,11 @@ impl<'a> Construction<'a> {
             open = choice.open.clone();
             is_consistent = self.apply(&mut open, choice.segment, next).is_ok();
         }
+    }
+
+    /// A loop that computes nothing costs the machine nothing, however often a path goes round it.
+    pub fn work(&self) -> u64 {
+        self.machine.work().max(WORK_PER_SEGMENT * self.handled)
     }
 
     fn graph(&self) -> &'a Graph {
