@@ -263,9 +263,14 @@ fn purpose(is_proof: bool, is_in_subject: bool) -> contract::Purpose {
 
 /// What threads share is only ever set whole, so a panic leaves it fit for the other functions.
 fn without_panic<T>(build: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
-    panic::catch_unwind(AssertUnwindSafe(build)).unwrap_or_else(|payload| {
+    catch_panic(build).unwrap_or_else(|message| Err(internal_error(&message)))
+}
+
+/// Gives the message of a panic.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-        Err(internal_error(message.unwrap_or("no message")))
+        message.unwrap_or("no message").to_owned()
     })
 }
 

@@ -167,8 +167,8 @@ fn replace_call(program: &mut Program, mut caller: Function, block: Block, index
 
     let callee = &program.functions[callee];
     let (start, first_slot) = (caller.blocks.next_key(), caller.slots.len());
-    let positions = Positions { sources: &mut program.sources, call: at, moved: FxHashMap::default() };
-    append_body(&mut caller, callee, after, positions);
+    let mut positions = Positions { sources: &mut program.sources, call: at, moved: FxHashMap::default() };
+    append_body(&mut caller, callee, after, |at| positions.inlined(at));
 
     let mut builder = Builder::resume(caller, block);
     (builder.at, builder.synthetic) = (at, true);
@@ -183,7 +183,8 @@ fn replace_call(program: &mut Program, mut caller: Function, block: Block, index
     builder.finish()
 }
 
-fn append_body(caller: &mut Function, callee: &Function, after: Block, mut positions: Positions) {
+/// Copies the callee's values, slots and blocks to the end of the caller's. Its returns become jumps to `after`.
+pub fn append_body(caller: &mut Function, callee: &Function, after: Block, mut position: impl FnMut(Loc) -> Loc) {
     let (first_block, first_value, first_slot) = (caller.blocks.len(), caller.values.len(), caller.slots.len());
     let rename = |value: &mut Value| *value = Value::new(first_value + value.index());
     for (value, &ty) in callee.values.iter() {
@@ -200,14 +201,14 @@ fn append_body(caller: &mut Function, callee: &Function, after: Block, mut posit
         for inst in &mut data.insts {
             inst.results.iter_mut().for_each(rename);
             inst.op.for_each_operand_mut(rename);
-            inst.at = positions.inlined(inst.at);
+            inst.at = position(inst.at);
             if let Op::SlotAddress(slot) = &mut inst.op {
                 *slot = Slot::new(first_slot + slot.index());
             }
         }
         data.exit.for_each_operand_mut(rename);
         data.exit.edges_mut().for_each(|edge| edge.block = Block::new(first_block + edge.block.index()));
-        data.exit_at = positions.inlined(data.exit_at);
+        data.exit_at = position(data.exit_at);
         if let Exit::Return(arguments) = data.exit {
             data.exit = Exit::Jump(Edge { block: after, arguments });
         }

@@ -17,7 +17,7 @@ mod sweep;
 mod thread;
 
 pub use expand::{expand, expand_flat};
-pub use inline::may_repeat;
+pub use inline::{append_body, may_repeat};
 pub use lifetime::UNSET;
 pub use probes::add_probes;
 pub use simplify::{simplify, simplify_function};

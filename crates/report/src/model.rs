@@ -206,6 +206,12 @@ impl Finding {
         matches!(&*self.kind, "jump" | "contract")
     }
 
+    pub fn has_cause_of(&self, other: &Finding) -> bool {
+        let (a, b) = (&self.place, &other.place);
+        (&self.kind, &a.file, a.line, &a.text) == (&other.kind, &b.file, b.line, &b.text)
+            && (!self.has_exact_place() || a.column == b.column)
+    }
+
     /// Errors come before warnings, failures before jumps, and relatively large jumps before small ones.
     pub fn by_rank(&self, other: &Finding) -> std::cmp::Ordering {
         let weight = |finding: &Finding| finding.jump.as_ref().map_or(f64::INFINITY, |jump| jump.relative_size);

@@ -208,20 +208,13 @@ pub fn add_findings(entry: &mut Function, findings: Vec<Finding>) {
     let earlier = entry.findings.len();
     for finding in findings {
         let size = |finding: &Finding| finding.jump.as_ref().map_or(0.0, |jump| jump.size);
-        match entry.findings[..earlier].iter_mut().find(|known| have_one_cause(known, &finding)) {
+        match entry.findings[..earlier].iter_mut().find(|known| known.has_cause_of(&finding)) {
             None => entry.findings.push(finding),
             Some(known) if finding.level < known.level => *known = finding,
             Some(known) if finding.level == known.level && size(&finding) > 2.0 * size(known) => *known = finding,
             Some(_) => {}
         }
     }
-}
-
-/// One kind on one line is one cause, but each decision and each part of a contract is a cause of its own.
-fn have_one_cause(a: &Finding, b: &Finding) -> bool {
-    let is_by_column = [FaultKind::Jump, FaultKind::Contract].iter().any(|kind| kind.name() == a.kind);
-    (&a.kind, &a.place.file, a.place.line, &a.place.text) == (&b.kind, &b.place.file, b.place.line, &b.place.text)
-        && (!is_by_column || a.place.column == b.place.column)
 }
 
 fn drop_details(entry: &mut Function) {

@@ -62,35 +62,15 @@ fn replace_call(whole: &mut Function, block: Block, index: usize, callee: &Funct
         unreachable!("only calls are replaced")
     };
     whole.blocks[after].parameters = results;
-    let (first_block, first_value, first_slot) = (whole.blocks.len(), whole.values.len(), whole.slots.len());
-    whole.blocks[block].exit = Exit::Jump(Edge { block: Block::new(first_block), arguments });
-    for &ty in callee.values.values() {
-        whole.values.push(ty);
-    }
-    for data in callee.slots.values() {
-        let slot = whole.slots.push(data.clone());
+    let first_slot = whole.slots.len();
+    whole.blocks[block].exit = Exit::Jump(Edge { block: whole.blocks.next_key(), arguments });
+    passes::append_body(whole, callee, after, |at| at);
+    for (slot, data) in callee.slots.iter() {
         let operands = [Type::Ptr, Type::I8, Type::I64].map(|ty| whole.values.push(ty));
         let inst = |results: &[Value], op| Inst { results: results.to_vec(), op, at, synthetic: true };
-        let ops = [Op::SlotAddress(slot), Op::Const(0), Op::Const(data.size.into())];
+        let ops = [Op::SlotAddress(Slot::new(first_slot + slot.index())), Op::Const(0), Op::Const(data.size.into())];
         let insts = &mut whole.blocks[block].insts;
         insts.extend(operands.into_iter().zip(ops).map(|(result, op)| inst(&[result], op)));
         insts.push(inst(&[], Op::Memory(MemoryOp::Fill, operands.to_vec())));
-    }
-    let rename = |value: &mut Value| *value = Value::new(first_value + value.index());
-    for mut data in callee.blocks.values().cloned() {
-        data.parameters.iter_mut().for_each(rename);
-        for inst in &mut data.insts {
-            inst.results.iter_mut().for_each(rename);
-            inst.op.for_each_operand_mut(rename);
-            if let Op::SlotAddress(slot) = &mut inst.op {
-                *slot = Slot::new(first_slot + slot.index());
-            }
-        }
-        data.exit.for_each_operand_mut(rename);
-        data.exit.edges_mut().for_each(|edge| edge.block = Block::new(first_block + edge.block.index()));
-        if let Exit::Return(arguments) = data.exit {
-            data.exit = Exit::Jump(Edge { block: after, arguments });
-        }
-        whole.blocks.push(data);
     }
 }

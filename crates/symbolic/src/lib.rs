@@ -13,5 +13,5 @@ mod memory;
 mod state;
 
 pub use graph::{Graph, Link, NodeFacts};
-pub use machine::{Machine, Mode};
+pub use machine::{Machine, Mode, term_type};
 pub use state::{Opening, State};

@@ -40,7 +40,8 @@ pub enum Mode {
     Whole,
 }
 
-pub(crate) fn term_type(ty: Type) -> Type {
+/// A pointer is a 64-bit number to the solver.
+pub fn term_type(ty: Type) -> Type {
     if ty == Type::Ptr { Type::I64 } else { ty }
 }
 

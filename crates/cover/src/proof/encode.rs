@@ -8,11 +8,12 @@ use ir::{
 };
 use rustc_hash::FxHashMap;
 use solve::{Node, Term, Terms};
+use symbolic::term_type;
 
 use super::facts::{Facts, Origin, Point, and, choose, not, select, truth};
 use super::general::General;
 use super::loops::{Invariant, Loop, is_reducible, may_write};
-use super::memory::{Memory, State, term_type};
+use super::memory::{Memory, State};
 
 /// Calls are encoded in place within these bounds, which count instructions and calls.
 const LARGEST_CALLEE: usize = 400;

@@ -5,6 +5,7 @@
 use ir::{BinaryOp, Conversion, Global, Program, Type};
 use rustc_hash::FxHashMap;
 use solve::{ArrayNode, Node, Term, Terms};
+use symbolic::term_type;
 
 use super::facts::choose;
 
@@ -151,10 +152,6 @@ impl Memory {
         let index = parts.into_iter().reduce(|a, b| terms.term(Node::Binary(BinaryOp::Add, a, b), Type::I64))?;
         Some(terms.term(Node::Read(table, index), ty))
     }
-}
-
-pub fn term_type(ty: Type) -> Type {
-    if ty == Type::Ptr { Type::I64 } else { ty }
 }
 
 fn scaled(terms: &mut Terms, index: Term, scale: i64) -> Term {

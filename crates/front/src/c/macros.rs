@@ -2,7 +2,6 @@
 //!
 //! This takes a run of clang, so it is asked for only when nothing else can tell.
 
-use std::ffi::OsString;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Tools;
 use super::files::Text;
 use super::outline::Region;
-use super::remap::{self, Replacement};
+use super::remap::Replacement;
 use super::unit::Unit;
 
 /// Each macro's replacement, in the form of `contract::Binding::Macro`. None if clang failed.
@@ -40,24 +39,14 @@ impl Unit {
 
     fn list_macros(&self, tools: &Tools) -> Option<Vec<u8>> {
         let start = SystemTime::now();
-        let scratch = tools.noting_trouble(super::scratch_folder())?;
         let copies: Vec<_> = self
             .files
             .iter()
             .filter(|file| !file.outline().branches.is_empty())
             .map(|file| with_witnesses(file))
             .collect();
-        let mut arguments = self.job.flags_without(&self.index.refused_flags);
-        arguments
-            .extend(["-E", "-dM"].into_iter().chain(super::flags::sanitizers(&self.job.flags)).map(OsString::from));
-        arguments.extend(tools.noting_trouble(remap::flags(
-            &copies,
-            scratch.path(),
-            &self.job,
-            &self.index.inputs,
-            &tools.files,
-        ))?);
-        let output = tools.noting_trouble(tools.clang.run(&self.job.directory, &arguments, &self.job.source))?;
+        let flags = ["-E", "-dM"].into_iter().chain(super::flags::sanitizers(&self.job.flags));
+        let output = self.run_on_copies(&copies, flags, tools)?;
         if output.succeeded && self.files.iter().all(|file| file.unchanged_since(start)) {
             tools.cache.put(self.key_for("macros"), &output.stdout);
         }

@@ -1,6 +1,5 @@
 //! What C's text says of the outside world: the names of registers and parameters, contracts, and types of globals.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use ir::{Position, Program, ReadPlace};
@@ -57,19 +56,9 @@ impl Unit {
 
     /// Empty if the name is not declared outside functions.
     fn compile_probe(&self, name: &str, tools: &Tools) -> Option<Vec<u8>> {
-        let scratch = tools.noting_trouble(super::scratch_folder())?;
         let copy = [&self.files[0].bytes[..], format!("\n\n__typeof__({name}) *{PROBE};\n").as_bytes()].concat();
         let copies = [super::remap::Replacement { original: self.files[0].path.clone(), bytes: copy }];
-        let mut arguments = self.job.flags_without(&self.index.refused_flags);
-        arguments.extend(EMIT_IR.iter().map(OsString::from));
-        arguments.extend(tools.noting_trouble(super::remap::flags(
-            &copies,
-            scratch.path(),
-            &self.job,
-            &self.index.inputs,
-            &tools.files,
-        ))?);
-        let output = tools.noting_trouble(tools.clang.run(&self.job.directory, &arguments, &self.job.source))?;
+        let output = self.run_on_copies(&copies, EMIT_IR.iter().copied(), tools)?;
         Some(if output.succeeded { output.stdout } else { Vec::new() })
     }
 }

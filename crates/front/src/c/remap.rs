@@ -5,15 +5,34 @@ use std::path::{Path, PathBuf};
 
 use ir::Diagnostic;
 
+use super::Tools;
+use super::clang::Output;
 use super::files::Files;
 use super::headers::Input;
 use super::plan::Job;
+use super::unit::Unit;
 
 #[derive(PartialEq)]
 pub(super) struct Replacement {
     /// Canonical.
     pub original: PathBuf,
     pub bytes: Vec<u8>,
+}
+
+impl Unit {
+    /// Runs clang with the unit's flags and `more`. `None` if it could not be run, which `tools` then knows.
+    pub(super) fn run_on_copies<'a>(
+        &self,
+        copies: &[Replacement],
+        more: impl Iterator<Item = &'a str>,
+        tools: &Tools,
+    ) -> Option<Output> {
+        let scratch = tools.noting_trouble(super::scratch_folder())?;
+        let remapping = flags(copies, scratch.path(), &self.job, &self.index.inputs, &tools.files);
+        let mut arguments = self.job.flags_without(&self.index.refused_flags);
+        arguments.extend(more.map(OsString::from).chain(tools.noting_trouble(remapping)?));
+        tools.noting_trouble(tools.clang.run(&self.job.directory, &arguments, &self.job.source))
+    }
 }
 
 /// Writes the copies to `folder`, and returns the flags for them. `inputs` are the files that the job is known to read.
