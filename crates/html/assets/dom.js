@@ -21,9 +21,11 @@ function filled(node, attributes, children) {
 /** @type {<K extends keyof HTMLElementTagNameMap>(tag: K, attributes?: Attributes, ...children: (Child | Child[])[]) => HTMLElementTagNameMap[K]} */
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
 
+const SVG_NAMESPACE = document.querySelector("svg")?.namespaceURI ?? null;
+
 /** @type {(tag: string, attributes?: Attributes, ...children: (Child | Child[])[]) => SVGElement} */
 const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  filled(document.createElementNS(SVG_NAMESPACE, tag), attributes, children);
 
 /** @type {(id: string) => any} */
 const data = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "null");
@@ -40,7 +42,7 @@ const percent = (part, whole) =>
 
 /** Each status has a sign besides its colour. @type {Record<string, string>} */
 const SIGNS = {
-  error: "✕", warning: "▲", skipped: "–", tested: "○", "no-findings": "○", "partly-proved": "◐", proved: "✓",
+  error: "✕", warning: "▲", known: "–", skipped: "–", tested: "○", "no-findings": "○", "partly-proved": "◐", proved: "✓",
   certified: "✓", refuted: "✕", probable: "≈", unknown: "?", violated: "✕", unreachable: "∅",
   covered: "●", open: "○", infeasible: "∅", fragile: "✕", sensitive: "▲", robust: "◐", antifragile: "✓",
 };

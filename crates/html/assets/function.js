@@ -67,7 +67,7 @@ function findingCard({ findings, magnified }, index) {
   return html("div", { class: `finding ${level}`, id: `finding-${index}`, tabindex: -1 },
     html("div", { class: "words" },
       html("h3", {}, findingNumber(index, level), html("span", {}, prose(message))),
-      html("p", { class: "muted" }, badge(level, `${level}: ${kind}`), ` ${place}`),
+      html("p", { class: "muted" }, badge(level, `${level === "known" ? "in the baseline" : level}: ${kind}`), ` ${place}`),
       html("dl", {}, facts.flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text)])),
       help && html("p", {}, "Help: ", prose(help)),
       command(replay)),

@@ -1,8 +1,9 @@
 // Shows the overview, or the function that the address names.
 
 function start() {
-  /** @type {{rows: Row[], notes: string[]}} */
-  const { rows, notes } = data("overview");
+  /** @type {{verb: string, version: string, problems: string[], notes: string[], rows: Row[]}} */
+  const { verb, version, problems, notes, rows } = data("overview");
+  filled(document.getElementById("verb") ?? html("span"), { title: `Release ${version}` }, [html("code", {}, verb)]);
   /** @type {Map<string, Row>} */
   const byLink = new Map();
   rows.forEach((row, index) => {
@@ -12,7 +13,7 @@ function start() {
   });
   const overview = overviewView(rows, notes);
   const holder = html("div");
-  document.querySelector("main")?.append(overview.node, holder);
+  document.querySelector("main")?.append(...problems.map((text) => html("p", { class: "note error" }, prose(text))), overview.node, holder);
   /** Where the overview was left. @type {{scroll: number, focus: Element | null}} */
   let left = { scroll: 0, focus: null };
   const route = () => {

@@ -11,6 +11,8 @@
  * @property {number} rank Of the verdict, the worst first.
  * @property {number} errors
  * @property {number} warnings
+ * @property {number} known
+ * @property {boolean} isPlotted
  * @property {string[]} kinds
  * @property {number[] | null} branches A part and the whole, as are `checks` and `correct`.
  * @property {number[] | null} checks
@@ -44,7 +46,7 @@ function overviewColumns(rows) {
       if (curves.length) target.append(sparkline(curves[0]));
     }
   }, { rootMargin: "300px" });
-  /** @type {(title: string, name: "errors" | "warnings" | "runs") => Column<Row>} */
+  /** @type {(title: string, name: "errors" | "warnings" | "known" | "runs") => Column<Row>} */
   const count = (title, name) => ({
     title, style: "number", descends: true,
     key: (row) => row[name] || null, cell: (row) => row[name] > 0 && row[name].toLocaleString("en"),
@@ -64,6 +66,7 @@ function overviewColumns(rows) {
     { title: "Place", style: "muted", key: placeOf, cell: placeOf },
     count("Errors", "errors"),
     count("Warnings", "warnings"),
+    count("In baseline", "known"),
     { title: "Kinds", key: (row) => row.kinds.join() || null, cell: (row) => row.kinds.join(", ") },
     shareColumn("Branches settled", "branches"),
     shareColumn("Checks proved", "checks"),
@@ -71,7 +74,7 @@ function overviewColumns(rows) {
     shareColumn("Correct", "correct"),
     count("Runs", "runs"),
   ];
-  return columns.filter(({ key }) => !key || rows.some((row) => key(row) !== null));
+  return columns.filter(({ key }) => rows.some((row) => (key ? key(row) !== null : row.isPlotted)));
 }
 
 /** @type {(all: Row[], notes: string[]) => {node: HTMLElement, shown(): Row[]}} */

@@ -7,6 +7,7 @@ use report::{Function, Place, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::function::findings;
 use crate::sources::{Lines, Sources};
 
 /// Lines shown on each side of a finding in a callee.
@@ -54,7 +55,7 @@ fn wanted_lines<'a>(function: &'a Function, sources: &mut Sources) -> Vec<(&'a s
     if function.line > 0 && !function.file.starts_with("--") {
         add(&function.file, sources.definition(&function.file, function.line));
     }
-    let places = function.findings.iter().flat_map(|finding| finding.callers.iter().chain([&finding.place]));
+    let places = findings(function).flat_map(|finding| finding.callers.iter().chain([&finding.place]));
     for place in places.filter(|place| place.text.is_none() && place.line > 0) {
         let (path, line) = (place.file.as_str(), place.line);
         let own = (path == function.file).then(|| sources.definition(path, function.line));
@@ -101,7 +102,7 @@ fn marks(function: &Function, path: &str, lines: &Lines, sources: &mut Sources) 
         (it.file == path).then(|| Mark { span, ..bare(kind, it.line) })
     };
     let mut marks = Vec::new();
-    for (index, report::Finding { place, .. }) in function.findings.iter().enumerate() {
+    for (index, report::Finding { place, .. }) in findings(function).enumerate() {
         let span = file.offset(place.line, place.column).map(|start| (start, None));
         marks.extend(at("finding", place).map(|mark| Mark { span, index: Some(index), ..mark }));
     }

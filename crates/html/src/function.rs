@@ -25,7 +25,7 @@ pub fn describe(function: &Function, sources: &mut Sources) -> Value {
     json!({
         "notes": notes(function),
         "unproved": function.unproved,
-        "findings": function.findings.iter().map(finding).collect::<Vec<_>>(),
+        "findings": findings(function).enumerate().map(|(k, it)| finding(it, k >= function.findings.len())).collect::<Vec<_>>(),
         "excerpts": excerpts(function, sources),
         "accounts": report::accounts(function),
         "curves": page.map(|page| curves(&page.curves)).unwrap_or_default(),
@@ -35,6 +35,11 @@ pub fn describe(function: &Function, sources: &mut Sources) -> Value {
         "model": function.learn,
         "points": points.map(point).collect::<Vec<_>>(),
     })
+}
+
+/// The new ones, then those that a baseline knows.
+pub fn findings(function: &Function) -> impl Iterator<Item = &Finding> {
+    function.findings.iter().chain(&function.known)
 }
 
 fn notes(function: &Function) -> Vec<String> {
@@ -51,7 +56,7 @@ pub fn note(note: &Note) -> String {
     place.chain([note.message.clone()]).chain(note.help.iter().map(|help| format!("; {help}"))).collect()
 }
 
-fn finding(finding: &Finding) -> Value {
+fn finding(finding: &Finding, is_known: bool) -> Value {
     let earlier = finding.earlier.iter().take(MOST_EARLIER_CALLS).enumerate();
     let mut facts: Vec<(String, String)> =
         earlier.map(|(k, it)| (format!("call {}", k + 1), assignments(it))).collect();
@@ -72,7 +77,7 @@ fn finding(finding: &Finding) -> Value {
     finding.callers.iter().for_each(|caller| add("called at", at(caller)));
     finding.stderr.iter().for_each(|text| add("stderr", text.clone()));
     json!({
-        "level": finding.level,
+        "level": if is_known { json!("known") } else { json!(finding.level) },
         "kind": finding.kind,
         "message": finding.message,
         "place": at(&finding.place),
@@ -85,7 +90,7 @@ fn finding(finding: &Finding) -> Value {
 
 /// The plot as it is stored, with its slice in words and its witnesses as the indices of their findings.
 fn plot(plot: &impl Serialize, slice: &Slice, function: &Function) -> Value {
-    let findings = function.findings.iter().enumerate().filter_map(|(index, finding)| {
+    let findings = findings(function).enumerate().filter_map(|(index, finding)| {
         let witness = slice.witnesses.iter().find(|witness| witness.input == finding.input)?;
         Some(json!({"finding": index, "at": witness.at, "output": finding.jump.as_ref().map(|jump| &jump.output)}))
     });

@@ -9,7 +9,7 @@ mod overview;
 mod sources;
 
 use report::Report;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use sources::Sources;
 pub use sources::record_digests;
@@ -39,8 +39,7 @@ pub fn render(report: &Report) -> String {
     for (index, file) in sources.shown().enumerate() {
         data += &data_block(&format!("file-{index}"), &file);
     }
-    let rows: Vec<Value> = report.functions.iter().map(overview::row).collect();
-    data += &data_block("overview", &json!({"rows": rows, "notes": overview::notes(report)}));
+    data += &data_block("overview", &overview::describe(report));
     // No text in the data can hold the data's own hash, so none could pass for the page's script.
     let nonce = &blake3::hash(data.as_bytes()).to_hex()[..32];
     format!(

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use report::{Function, Level, Report, Verdict, counted};
 use serde_json::{Value, json};
 
-use crate::function::note;
+use crate::function::{findings, note};
 
-pub fn row(function: &Function) -> Value {
+fn row(function: &Function) -> Value {
     let count = |level| function.findings.iter().filter(|finding| finding.level == level).count();
-    let kinds: BTreeSet<&str> = function.findings.iter().map(|finding| finding.kind.as_str()).collect();
+    let kinds: BTreeSet<&str> = findings(function).map(|finding| finding.kind.as_str()).collect();
     let held = |checks: &[report::Check]| checks.iter().filter(|check| check.status.holds()).count();
     json!({
         "name": function.name,
@@ -19,6 +19,8 @@ pub fn row(function: &Function) -> Value {
         "rank": verdict(function) as usize,
         "errors": count(Level::Error),
         "warnings": count(Level::Warning),
+        "known": function.known.len(),
+        "isPlotted": function.page.as_ref().is_some_and(|page| !page.curves.is_empty()),
         "kinds": kinds,
         "branches": function.cover.as_ref().map(|cover| [cover.covered + cover.infeasible, cover.branches]),
         "checks": function.prove.as_ref().map(|proof| [held(&proof.checks), proof.checks.len()]),
@@ -28,9 +30,20 @@ pub fn row(function: &Function) -> Value {
     })
 }
 
-pub fn notes(report: &Report) -> Vec<String> {
+pub fn describe(report: &Report) -> Value {
     let interrupted = report.interrupted.then(|| "The run was interrupted: this is what was found so far.".to_owned());
-    interrupted.into_iter().chain(report.notes.iter().map(note)).collect()
+    let errors = report.errors.iter().map(|error| format!("The job was not finished: {}", note(error)));
+    let baseline = report.baseline_text();
+    // The text's last line counts the known findings, which the page shows.
+    let stale = baseline.lines().take(report.baseline.as_ref().map_or(0, |it| it.stale.len()));
+    let notes = stale.map(|line| format!("In the baseline, {line}")).chain(report.notes.iter().map(note));
+    json!({
+        "verb": report.job.verb,
+        "version": report.job.version,
+        "problems": interrupted.into_iter().chain(errors).collect::<Vec<_>>(),
+        "notes": notes.collect::<Vec<_>>(),
+        "rows": report.functions.iter().map(row).collect::<Vec<_>>(),
+    })
 }
 
 pub fn totals(report: &Report) -> String {
@@ -60,7 +73,7 @@ pub fn verdict_bar(report: &Report) -> String {
 
 /// Only `check` gives a verdict. For another verb it follows from the findings.
 fn verdict(function: &Function) -> Verdict {
-    function.verdict.unwrap_or(match function.findings.iter().map(|finding| finding.level).min() {
+    function.verdict.unwrap_or(match findings(function).map(|finding| finding.level).min() {
         Some(Level::Error) => Verdict::Error,
         Some(Level::Warning) => Verdict::Warning,
         None if function.skipped.is_some() => Verdict::Skipped,

@@ -15,6 +15,7 @@ use crate::certifying::CertifyTask;
 use crate::doctor;
 use crate::job::{Job, in_pool};
 use crate::output::{COULD_NOT_RUN, complain, deliver, print};
+use crate::page;
 use crate::reference;
 use crate::settings::Settings;
 use crate::task::Task;
@@ -55,6 +56,7 @@ fn work_on(options: &BlackBoxOptions, subjects: &Subjects, limits: Limits, task:
 
 fn work(subjects: &Subjects, limits: Limits, task: Task) -> Result<u8, Diagnostic> {
     if subjects.watch {
+        page::check_destination(subjects.html.as_deref())?;
         silence_panics();
         return watch(subjects, limits, task, &catch_interrupt());
     }
@@ -65,6 +67,7 @@ fn report_on(
     subjects: &Subjects,
     job: impl FnOnce() -> Result<(Report, Vec<Diagnostic>), Diagnostic>,
 ) -> Result<u8, Diagnostic> {
+    page::check_destination(subjects.html.as_deref())?;
     let start = Instant::now();
     silence_panics();
     let (report, errors) = job()?;

@@ -67,13 +67,9 @@ pub fn of_jump(subject: &Subject, jump: &Jump, replay: &Replay) -> Finding {
     };
     let mut leaves = subject.inputs.iter().flat_map(|(name, shape)| shape.leaves(name));
     // In a sequence, the cell is the last call's.
-    let plain = |name: String| match name.split_once("].") {
-        Some((list, own)) if subject.calls.is_some() && list.starts_with("calls[") => own.to_owned(),
-        _ => name,
-    };
     let axis = leaves
         .find(|leaf| leaf.index == jump.cell)
-        .map_or(String::new(), |leaf| format!(" along `{}`", plain(leaf.name)));
+        .map_or(String::new(), |leaf| format!(" along `{}`", within_call(subject, leaf.name)));
     let breach = if subject.continuity.required { ", but must be continuous" } else { "" };
     Finding {
         kind: FaultKind::Jump.name().to_owned(),
@@ -133,6 +129,14 @@ fn outside(subject: &Subject, input: &Value) -> Vec<String> {
     let was_read =
         |name: &&String| input.get(name).is_some_and(|value| value.as_array().is_none_or(|list| !list.is_empty()));
     subject.outside.iter().map(|&index| &subject.inputs[index].0).filter(was_read).cloned().collect()
+}
+
+/// An input's name without its place in a sequence of calls.
+pub fn within_call(subject: &Subject, name: String) -> String {
+    match name.split_once("].") {
+        Some((list, own)) if subject.calls.is_some() && list.starts_with("calls[") => own.to_owned(),
+        _ => name,
+    }
 }
 
 pub fn note(diagnostic: &Diagnostic) -> Note {

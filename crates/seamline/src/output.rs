@@ -2,30 +2,33 @@
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ir::Diagnostic;
 use report::{Level, Note, Report, Text};
 
 use crate::arguments::{Format, Subjects};
-use crate::findings;
+use crate::{findings, page};
 
 const FOUND_ERRORS: u8 = 1;
 pub const COULD_NOT_RUN: u8 = 2;
 
 pub fn deliver(
     subjects: &Subjects,
-    report: Report,
+    mut report: Report,
     errors: &[Diagnostic],
     elapsed: Duration,
 ) -> Result<u8, Diagnostic> {
+    if subjects.html.is_some() {
+        html::record_digests(&mut report, SystemTime::now() - elapsed);
+    }
     present(subjects.format, subjects.html.as_deref(), report, errors, elapsed)
 }
 
 /// Gives the exit status.
 pub fn present(
     format: Format,
-    _html: Option<&Path>,
+    page_path: Option<&Path>,
     mut report: Report,
     errors: &[Diagnostic],
     elapsed: Duration,
@@ -42,9 +45,12 @@ pub fn present(
         let _ = std::io::stderr().write_all(report.baseline_text().as_bytes());
     }
     report.errors.iter().for_each(show_error);
+    // Neither the report nor the page is lost for the other's sake.
+    let unwritten = page_path.and_then(|path| page::write(path, &report).err());
+    unwritten.iter().for_each(complain);
     printed?;
     Ok(match report.count(Level::Error) {
-        _ if !report.errors.is_empty() => COULD_NOT_RUN,
+        _ if !report.errors.is_empty() || unwritten.is_some() => COULD_NOT_RUN,
         0 if report.interrupted => COULD_NOT_RUN,
         0 => 0,
         _ => FOUND_ERRORS,

@@ -6,6 +6,9 @@ mod map;
 mod sampler;
 mod window;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use report::{Curve, Function, Page};
 use search::{Budget, Point, Spent};
 use serde_json::Value;
@@ -35,13 +38,13 @@ struct Step<'a> {
     output: &'a str,
 }
 
-pub fn add_page(target: &Target, budget: &Budget, entry: &mut Function) {
-    let budget = Budget { interrupt: budget.interrupt.clone(), ..Budget::default() };
+pub fn add_page(target: &Target, interrupt: &Arc<AtomicBool>, entry: &mut Function) {
+    let budget = Budget { interrupt: interrupt.clone(), time: None, runs: None, ..Budget::default() };
     let mut page = Page::default();
     // The findings stand whatever happens here, and so do the plots that were finished.
     let _ = without_panic(|| {
         if entry.prove.as_ref().is_some_and(|proof| proof.listing.is_empty()) {
-            page.listing = proving::listing_alone(target, &budget);
+            page.listing = proving::listing_alone(target, &budget).unwrap_or_default();
         }
         let subject = target.subject().ok()?;
         let mut sampler = Sampler::new(&subject, budget)?;

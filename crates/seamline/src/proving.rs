@@ -11,7 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use front::{Options, Refusal};
 use ir::{Diagnostic, ProbeId};
 use prove::{Domain, Seen, Stop};
-use report::Function;
+use report::{Function, ListedLine};
 use search::{Budget, Meter};
 use subject::{Universal, Watch};
 
@@ -35,6 +35,7 @@ pub struct ProveOptions {
 /// The analysis may do this much work for each run that `--runs` allows.
 const WORK_PER_RUN: u64 = 200;
 const LEAST_WORK: u64 = 20_000_000;
+const LISTING_WORK: u64 = 2_000_000;
 const DEAD_BRANCH_WORK: u64 = 2_000_000;
 /// The rest of the time is the search's.
 const ANALYSIS_SHARE: f64 = 0.7;
@@ -76,6 +77,16 @@ pub fn carry_out(
     entry.cut_short = proof.stop == Stop::Budget;
     entry.prove = Some(summarise(&flat, &proof, &violated, &mut entry.notes));
     Ok(())
+}
+
+/// The variables' ranges, as far as a small and fixed amount of work proves them.
+pub fn listing_alone(target: &Target, budget: &Budget) -> Option<Vec<ListedLine>> {
+    let universal = target.project.universal(target.function, Options { listing: true, ..target.options }).ok()?;
+    let flat = flattened(universal, budget, None).ok()?;
+    let interrupt = budget.interrupt.clone();
+    let request = prove::Request { work: Some(LISTING_WORK), is_brief: true, interrupt, ..prove::Request::default() };
+    let proof = prove::prove(&flat, &request, |_| Vec::new());
+    (!proof.unsatisfiable).then(|| summary::listing(&flat, &proof))
 }
 
 /// The outcomes, as `cover` marks them, that no call can take.

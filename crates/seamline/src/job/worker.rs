@@ -16,6 +16,7 @@ use crate::covering::Tested;
 use crate::findings::shown_path;
 use crate::learning;
 use crate::perturbing::Perturbing;
+use crate::plotting;
 use crate::proving;
 use crate::replay::Replay;
 use crate::selection::Patterns;
@@ -80,6 +81,9 @@ impl Worker<'_> {
         entry.skipped = skipped;
         if matches!(self.job.task, Task::Check) {
             final_verdict(&mut entry);
+        }
+        if self.job.settings.arguments.html.is_some() && (entry.skipped.is_none() || entry.runs > 0) {
+            plotting::add_page(target, &self.job.interrupt, &mut entry);
         }
         if let Some(slot) = slot.filter(|_| error.is_none() && store::is_lasting(&entry) && !self.job.is_interrupted())
         {

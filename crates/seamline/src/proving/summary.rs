@@ -74,7 +74,7 @@ fn checks(universal: &Universal, proof: &Proof, violated: &BTreeSet<usize>, note
     checks.into_values().map(|(_, check)| check).collect()
 }
 
-fn listing(universal: &Universal, proof: &Proof) -> Vec<ListedLine> {
+pub fn listing(universal: &Universal, proof: &Proof) -> Vec<ListedLine> {
     let line_of = |watch: &Watch| match watch {
         Watch::Variable { name, .. } if name == "\\result" => Some(None),
         Watch::Line(at) | Watch::Variable { at, .. } => Some(Some(universal.program.sources.location(*at)?.line)),
