@@ -1,6 +1,7 @@
 //! One C file, with a part for each source file: the source itself, stubs for what it lacks, and its tests.
 
 mod demand;
+mod library;
 mod outline;
 mod outside;
 pub(crate) mod spelling;
@@ -55,6 +56,9 @@ pub fn c_file(suites: &[Suite], destination: Destination) -> Result<Emitted, Str
     }
     let tables: String = (1..=parts.len()).map(|number| format!("seamline_part_{number}, ")).collect();
     text += "\n#if !defined SEAMLINE_PART || SEAMLINE_PART == 0\n";
+    if are_regressions(suites) {
+        text += &library::checked_definitions(suites, &outlines);
+    }
     text.extend(
         (1..=parts.len()).map(|number| format!("extern const struct seamline_test seamline_part_{number}[];\n")),
     );

@@ -28,10 +28,10 @@ fn in_c() {
     let compile = "gcc -fsanitize=address,undefined,float-cast-overflow -DSEAMLINE_SECONDS=1 tests.c -lm";
     let (passes, text) = build_and_run(folder.path(), compile);
     assert!(!passes);
-    assert_says(&text, "0 passed, 13 failed|signed integer overflow|outside the range|heap-buffer-overflow|is NaN");
+    assert_says(&text, "0 passed, 15 failed|signed integer overflow|outside the range|heap-buffer-overflow|is NaN");
     assert_says(&text, "out.value goes from|ran out of time|Assertion|still those|out of bounds|division by zero");
     let (passes, text) = build_and_run(folder.path(), &format!("{compile} -DMENDED"));
-    assert!(passes && text.contains("13 passed"), "{text}");
+    assert!(passes && text.contains("15 passed"), "{text}");
 
     // Another wrong answer is no cure, and undefined behaviour does not pass for want of sanitizers.
     let source = include_str!("subjects/mending.c").replace("x / 2", "x + 2");

@@ -1,6 +1,7 @@
 // Each function has one fault, which MENDED removes.
 #include <assert.h>
 #include <math.h>
+#include <stdlib.h>
 
 #ifdef MENDED
 enum { mended = 1 };
@@ -11,6 +12,10 @@ enum { mended = 0 };
 int overflows(int x) { return mended ? x : x + 1; }
 
 int converts(double x) { return mended ? 0 : (int)x; }
+
+int negates(int x) { return mended ? x : abs(x); }
+
+long rounds(float x) { return mended ? 0 : lroundf(x); }
 
 //@ requires 0 <= n <= 4 && \valid(a + (0 .. n - 1));
 char overruns(const char *a, int n) { return mended ? 0 : a[n]; }
@@ -40,7 +45,7 @@ double exceeds(double x) { return mended ? x / 2 : 2 * x; }
 //@ ensures a[0] <= a[1];
 void sorts(int a[2]) { if (mended && a[0] > a[1]) a[0] = a[1]; }
 
-typedef struct { unsigned char items[2]; } queue;
+typedef struct { unsigned char items[2], flags; } queue;
 void remembers(queue *q, unsigned char item) {
     static int count;
     q->items[mended ? count++ % 2 : count++] = item;
