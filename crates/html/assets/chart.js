@@ -2,7 +2,7 @@
 
 /** @typedef {{x: number, y: number, text: string}} Probe In the chart's own units. */
 
-const CHART = { width: 440, height: 280, left: 66, right: 14, top: 22, bottom: 42, bar: 66 };
+const CHART = { width: 440, wide: 1060, height: 280, left: 66, right: 14, top: 22, bottom: 42, bar: 66 };
 /** From dark to light, so that the order shows without colour too. */
 const SHADES = [[46, 40, 110], [48, 98, 150], [40, 152, 146], [118, 200, 110], [246, 232, 96]];
 
@@ -17,12 +17,13 @@ class Chart {
   /**
    * @param {Axis} across
    * @param {Axis | null} up
-   * @param {{shades?: Axis, margins?: number[]}} options `shades` adds a colour bar.
+   * @param {{shades?: Axis, margins?: number[], isWide?: boolean}} options `shades` adds a colour bar.
    */
-  constructor(across, up, { shades, margins = [0.015, 0.06] } = {}) {
-    this.width = CHART.width - CHART.left - CHART.right - (shades ? CHART.bar : 0);
+  constructor(across, up, { shades, margins = [0.015, 0.06], isWide = false } = {}) {
+    this.outerWidth = isWide ? CHART.wide : CHART.width;
+    this.width = this.outerWidth - CHART.left - CHART.right - (shades ? CHART.bar : 0);
     this.height = CHART.height - CHART.top - CHART.bottom;
-    this.across = scaleOf(across, shades ? 5 : 6, margins[0]);
+    this.across = scaleOf(across, shades ? 5 : isWide ? 12 : 6, margins[0]);
     this.up = up ? scaleOf(up, 7, margins[1]) : { share: () => 0.5, value: () => 0, ticks: [], title: "" };
     this.shades = shades && scaleOf(shades, 6);
     /** Clips what is drawn in it. */
@@ -85,11 +86,11 @@ class Chart {
       filled(cursor, probe ? { cx: probe.x, cy: clamp(probe.y, 0, this.height), visibility: "visible" } : { visibility: "hidden" }, []);
     };
     const picture = svg("svg", {
-      class: "chart", viewBox: `0 0 ${CHART.width} ${CHART.height}`, role: "img", tabindex: 0,
+      class: "chart", viewBox: `0 0 ${this.outerWidth} ${CHART.height}`, role: "img", tabindex: 0,
       "aria-label": `${title}. The left and right arrow keys read its values.`,
       pointermove: (/** @type {PointerEvent} */ event) => {
         const frame = picture.getBoundingClientRect();
-        const zoom = CHART.width / frame.width;
+        const zoom = this.outerWidth / frame.width;
         const [x, y] = [(event.clientX - frame.left) * zoom - CHART.left, (event.clientY - frame.top) * zoom - CHART.top];
         const distances = this.probes.map((probe) => Math.hypot(probe.x - x, (probe.y - y) / 4));
         point(distances.indexOf(Math.min(...distances)));

@@ -4,7 +4,7 @@
 /**
  * @typedef {object} Detail
  * @property {string[]} notes
- * @property {string[]} unproved
+ * @property {string[]} provisos
  * @property {Finding[]} findings
  * @property {Excerpt[]} excerpts
  * @property {string[][]} accounts Each method's name and its text.
@@ -23,41 +23,48 @@ const MEANINGS = {
   proved: "No finding of any kind is possible.",
 };
 
+/** What these find is marked in the source, which then comes before the plots. */
+const SOURCE_VERBS = ["cover", "prove", "perturb"];
+
 /** @type {(index: number, level: string) => HTMLElement} */
 const findingNumber = (index, level) => html("span", { class: `number-tag ${level}` }, String(index + 1));
 
-/** @type {(row: Row, before: Row | undefined, after: Row | undefined) => HTMLElement} */
-function functionView(row, before, after) {
+/** @type {(row: Row, verb: string, before: Row | undefined, after: Row | undefined) => HTMLElement} */
+function functionView(row, verb, before, after) {
   /** @type {Detail} */
   const detail = data(`function-${row.index}`);
-  const { findings, curves, map, cells, model, points, notes, accounts, excerpts, unproved } = detail;
+  const { findings, curves, map, cells, model, points, notes, accounts, excerpts, provisos } = detail;
+  const isWide = curves.length === 1 && !cells?.cells.length && !model?.points.length && innerWidth > CHART.wide;
   const figures = [
-    ...curves.map((curve, k) => curveFigure(curve, findings, curveTitle(curve, curves[k - 1]))),
+    ...curves.map((curve, k) => curveFigure(curve, findings, curveTitle(curve, curves[k - 1]), isWide)),
     map && mapFigure(map, findings),
     cells && cellsFigure(cells, curves),
     model && modelFigure(model),
     model && marginFigure(model),
   ].filter(Boolean);
-  const meaning = [MEANINGS[row.verdict], unproved.length > 0 && `Only tested for: ${unproved.join(", ")}.`].filter(Boolean).join(" ");
+  const plots = figures.length > 0 && section("Plots", html("div", { class: isWide ? "wide" : "figures" }, figures));
+  const isSourceFirst = SOURCE_VERBS.includes(verb);
   return html("article", {},
     html("nav", {}, html("a", { href: "#", id: "up", title: "Key: Escape" }, "All functions"),
       before && html("a", { href: before.link, id: "previous", title: "Key: k" }, `← ${before.name}`),
       after && html("a", { href: after.link, id: "next", title: "Key: j" }, `${after.name} →`)),
     html("div", { class: "heading" }, html("h1", { tabindex: -1 }, row.name), badge(row.verdict),
+      verb === "certify" && row.certificate && badge(row.certificate),
       html("span", { class: "muted" }, `${placeOf(row)} · ${counted(row.runs, "run")}`)),
-    meaning && html("p", { class: "meaning" }, meaning),
-    notes.map((note) => html("p", { class: "note" }, prose(note))),
-    figures.length > 0 && html("section", { class: "figures", "aria-label": "Plots" }, figures),
+    MEANINGS[row.verdict] && html("p", { class: "meaning" }, MEANINGS[row.verdict]),
+    [...provisos.map((text) => text[0].toUpperCase() + text.slice(1)), ...notes].map((note) => html("p", { class: "note" }, prose(note))),
     findings.length > 0 && section("Findings", findings.map((_, index) => findingCard(detail, index))),
+    !isSourceFirst && plots,
     excerpts.length > 0 && sourceSection(detail),
     points.length > 0 && section("Perturbed expressions", pointsTable(points)),
-    accounts.length > 0 && section("Methods", accounts.map(([method, text]) => account(method, text, row.name, accounts.length === 1))));
+    accounts.length > 0 && section("Methods", accounts.map(([method, text]) => account(method, text, row.name, accounts.length === 1))),
+    isSourceFirst && plots);
 }
 
 /** @type {(curve: Curve, before: Curve | undefined) => string} */
 function curveTitle({ x, y }, before) {
   const view = before?.x.name !== x.name ? "" : x.range[1] / 2 - x.range[0] / 2 > before.x.range[1] / 2 - before.x.range[0] / 2 ? ", the whole range" : ", near its seams";
-  return `${y.name} along ${x.name}${view}`;
+  return `${y.name}${y.name === x.name ? " on return," : ""} along ${x.name}${view}`;
 }
 
 /** @type {(detail: Detail, index: number) => HTMLElement} */

@@ -12,6 +12,7 @@ function start() {
     byLink.set(row.link, row);
   });
   const overview = overviewView(rows, notes);
+  document.body.classList.toggle("alone", rows.length === 1);
   const holder = html("div");
   document.querySelector("main")?.append(...problems.map((text) => html("p", { class: "note error" }, prose(text))), overview.node, holder);
   /** Where the overview was left. @type {{scroll: number, focus: Element | null}} */
@@ -22,7 +23,7 @@ function start() {
     overview.node.hidden = Boolean(row) && rows.length > 1;
     const shown = row ?? (rows.length === 1 ? rows[0] : null);
     const order = overview.shown();
-    holder.replaceChildren(...(shown ? [functionView(shown, order[order.indexOf(shown) - 1], order[order.indexOf(shown) + 1])] : []));
+    holder.replaceChildren(...(shown ? [functionView(shown, verb, order[order.indexOf(shown) - 1], order[order.indexOf(shown) + 1])] : []));
     scrollTo(0, row ? 0 : left.scroll);
     const focus = row ? holder.querySelector("h1") : left.focus;
     if (focus instanceof HTMLElement) focus.focus({ preventScroll: true });

@@ -1,7 +1,7 @@
 // What `certify`, `learn` and `perturb` add: cells, a model, and a table of points.
 
 /** @typedef {Record<string, (number | string)[]>} Region */
-/** @typedef {{range: Region, count: number, cells: {range: Region, status: string, result?: (number | string)[]}[]}} Cells */
+/** @typedef {{range: Region, count: number, verdict: string, cells: {range: Region, status: string, result?: (number | string)[]}[]}} Cells */
 /** @typedef {{centre: number[], varying: number[], radius: number, polynomials: {coefficients: number[], factors: number[][]}[]}} Sphere */
 /** @typedef {{input: number[], output: number[], margin: number | string}} Tested */
 /** @typedef {{inputs: Axis[], outputs: string[], point_count: number, points: Tested[], sphere_count: number, spheres: Sphere[]}} Model */
@@ -17,7 +17,7 @@
  */
 
 /** Over the two inputs that are split most, or with one input, against the bounds on the result. @type {(found: Cells, curves: Curve[]) => Child} */
-function cellsFigure({ range, cells, count }, curves) {
+function cellsFigure({ range, cells, count, verdict }, curves) {
   const ends = (/** @type {Region} */ region, /** @type {string} */ name) => (region[name] ?? range[name]).map(number);
   const splits = (/** @type {string} */ name) => new Set(cells.map((cell) => String(cell.range[name]))).size;
   const names = Object.keys(range).filter((name) => ends(range, name)[0] < ends(range, name)[1]).sort((a, b) => splits(b) - splits(a));
@@ -25,7 +25,8 @@ function cellsFigure({ range, cells, count }, curves) {
   const [across, up] = names.map((name) => axisFor(name, ends(range, name)));
   const bounds = cells.flatMap((cell) => cell.result ?? []).map(number).filter(Number.isFinite);
   const chart = new Chart(across, up ?? (bounds.length ? axisFor("bounds on the result", bounds) : null), { margins: [0, up ? 0 : 0.06] });
-  for (const cell of cells) {
+  // The worst go on top, where a thin one still shows.
+  for (const cell of ["holds", "undecided", "fails"].flatMap((status) => cells.filter((it) => it.status === status))) {
     const xs = ends(cell.range, across.name).map((it) => clamp(chart.x(it), 0, chart.width));
     const heights = up ? ends(cell.range, up.name) : cell.result?.map(number);
     const ys = heights?.map((it) => clamp(chart.y(it), 0, chart.height)) ?? [0, chart.height];
@@ -36,7 +37,8 @@ function cellsFigure({ range, cells, count }, curves) {
   }
   const curve = !up && bounds.length > 0 && curves.find((it) => it.x.name === across.name && it.y.name === "result");
   for (const { x, y } of curve ? curve.pieces : []) if (y.length) chart.line(x, y, "curve thin", "sampled");
-  return chart.figure(`The certificate: ${counted(count, "cell")}`, [
+  const title = { certified: "The certificate", refuted: "Where the contract holds and fails" }[verdict] ?? "No certificate, but a part of one";
+  return chart.figure(`${title}: ${counted(count, "cell")}`, [
     count > cells.length && `An even selection of ${cells.length} is drawn.`,
     names.length > 2 && `Projected from ${names.length} inputs.`,
   ]);

@@ -43,7 +43,7 @@ function overviewColumns(rows) {
       sparks.unobserve(target);
       /** @type {Detail} */
       const { curves } = data(`function-${target.getAttribute("data-index")}`);
-      if (curves.length) target.append(sparkline(curves[0]));
+      if (curves.length) target.append(sparkline(curves));
     }
   }, { rootMargin: "300px" });
   /** @type {(title: string, name: "errors" | "warnings" | "known" | "runs") => Column<Row>} */
@@ -105,6 +105,6 @@ function overviewView(all, notes) {
   const node = html("div", {},
     remarks.slice(0, 3),
     remarks.length > 3 && html("details", {}, html("summary", {}, counted(remarks.length - 3, "more note")), remarks.slice(3)),
-    html("div", { class: "controls" }, search, toggles, status), table.node);
+    html("div", { class: "listing" }, html("div", { class: "controls" }, search, toggles, status), table.node));
   return { node, shown: table.shown };
 }

@@ -8,26 +8,26 @@
 /** @type {Record<string, string>} */
 const ENDINGS = {
   broken: "breaks the contract", nan: "NaN", infinite: "infinite", failed: "fails",
-  excluded: "outside requires", unknown: "no result",
+  excluded: "outside requires", unknown: "too slow to plot, or no such output",
 };
 /** With more pieces than this, dots on their ends would hide them. */
 const MOST_DOTTED_PIECES = 16;
 
 /** @type {(slice: Slice) => Child[]} */
 const sliceRemarks = (slice) => [
-  slice.held && `Through ${slice.held}.`,
+  slice.held && `With ${slice.held}.`,
   slice.earlier_calls > 0 && `After ${counted(slice.earlier_calls, "call")}.`,
 ];
 
-/** @type {(curve: Curve, findings: Finding[], title: string) => HTMLElement} */
-function curveFigure(curve, findings, title) {
-  const chart = new Chart(curve.x, curve.y);
+/** @type {(curve: Curve, findings: Finding[], title: string, isWide?: boolean) => HTMLElement} */
+function curveFigure(curve, findings, title, isWide = false) {
+  const chart = new Chart(curve.x, curve.y, { isWide });
   const whole = [0, chart.height];
   for (const { ending, x, y } of curve.pieces) {
     if (y.length) continue;
     chart.box(x.map((it) => chart.x(it)), whole, { class: `gap ${ending}` }, ENDINGS[ending]);
   }
-  const isCrowded = curve.seams.length > 24;
+  const isCrowded = curve.seams.length > 12;
   for (const seam of curve.seams) {
     chart.add("path", { class: "seam", d: `M${chart.x(seam)} ${chart.height}V${isCrowded ? chart.height - 8 : 0}` }, "seam: the path changes");
   }
@@ -68,13 +68,18 @@ function drawPieces(chart, { pieces, exhaustive, x: across, y: up }) {
   });
 }
 
-/** The overview's small picture of a curve. @param {Curve} curve */
-function sparkline({ x, y, pieces }) {
+/** The overview's small picture of the first curve that has a shape. @param {Curve[]} curves */
+function sparkline(curves) {
+  const { x, y, pieces } = curves.find((curve) => curve.y.range[0] < curve.y.range[1]) ?? curves[0];
   const [across, up] = [scaleOf(x, 1), scaleOf(y, 1, 0.1)];
   const stroke = (/** @type {Piece} */ piece) =>
     piece.y.map((value, k) => `${k ? "L" : "M"}${(96 * across.share(piece.x[k])).toFixed(1)},${(24 - 24 * up.share(value)).toFixed(1)}`).join("");
   const d = pieces.filter((piece) => piece.y.length).map((piece) => `${stroke(piece)}h.1`).join("");
-  return svg("svg", { class: "spark", width: 96, height: 24, "aria-hidden": "true" }, svg("path", { class: "curve", d }));
+  const faults = pieces.filter(({ ending }) => ["broken", "nan", "infinite", "failed"].includes(ending)).map((piece) => {
+    const [from, to] = [piece.x[0], piece.x[piece.x.length - 1]].map((value) => 94 * across.share(value));
+    return svg("rect", { class: piece.ending, x: from, width: to - from + 2, height: 24 });
+  });
+  return svg("svg", { class: "spark", width: 96, height: 24, "aria-hidden": "true" }, faults, svg("path", { class: "curve", d }));
 }
 
 /** @type {(map: InputMap, findings: Finding[]) => HTMLElement} */

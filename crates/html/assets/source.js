@@ -61,7 +61,7 @@ function lineBadges(marks, detail) {
   });
   const points = marks.filter((mark) => mark.kind === "point").sort((a, b) => (a.span?.[0] ?? 0) - (b.span?.[0] ?? 0)).map(({ index = 0 }) => {
     const { text, counts, class: name } = detail.points[index];
-    const label = `${text.length > 14 ? `${text.slice(0, 13)}…` : text} ${percent(counts.correct, counts.runs)}`;
+    const label = `${text.length > 14 ? `${text.slice(0, 13)}…` : text}: ${percent(counts.correct, counts.runs)}`;
     return html("button", { type: "button", class: "bare", title: `${text}: ${name}`, click: () => reveal(`point-${index}`) }, badge(name, label));
   });
   return [...badges, ...points];

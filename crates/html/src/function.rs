@@ -20,11 +20,11 @@ pub fn describe(function: &Function, sources: &mut Sources) -> Value {
         } else {
             (&found.regions, found.regions.len())
         };
-        json!({"range": found.range, "cells": cells, "count": count})
+        json!({"range": found.range, "cells": cells, "count": count, "verdict": found.verdict})
     });
     json!({
         "notes": notes(function),
-        "unproved": function.unproved,
+        "provisos": report::provisos(function),
         "findings": findings(function).enumerate().map(|(k, it)| finding(it, k >= function.findings.len())).collect::<Vec<_>>(),
         "excerpts": excerpts(function, sources),
         "accounts": report::accounts(function),

@@ -6,15 +6,21 @@ use crate::{Function, ListedLine, Prove};
 pub fn accounts(function: &Function) -> Vec<(&'static str, String)> {
     let unlisted = |proof: &Prove| Prove { listing: Vec::new(), ..proof.clone() };
     let study = function.perturb.as_ref().filter(|study| study.counts.runs > 0);
+    let proof = function.prove.as_ref().filter(|proof| function.verdict.is_none() || !proof.checks.is_empty());
     let all = [
         ("run", function.execution.as_ref().map(|run| crate::text::execution(function, run))),
-        ("prove", function.prove.as_ref().map(|proof| crate::proof::text(function, &unlisted(proof), true))),
+        ("prove", proof.map(|proof| crate::proof::text(function, &unlisted(proof), true))),
         ("cover", function.cover.as_ref().map(|cover| crate::coverage::text(function, cover, true))),
         ("certify", function.certify.as_ref().map(|found| crate::certification::text(function, found, true))),
         ("learn", function.learn.as_ref().and_then(|learn| crate::learning::text(function, learn))),
         ("perturb", study.map(|study| crate::perturbation::text::overview(function, study))),
     ];
     all.into_iter().filter_map(|(method, text)| Some((method, text?))).collect()
+}
+
+/// What the verdict of `check` assumes and leaves open.
+pub fn provisos(function: &Function) -> Vec<String> {
+    crate::verdict::grounds(std::slice::from_ref(function)).iter().skip(1).map(|line| line.trim().to_owned()).collect()
 }
 
 /// What is worth saying before each line, and with no line on return.

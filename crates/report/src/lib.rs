@@ -20,7 +20,7 @@ mod text;
 mod verdict;
 mod witness;
 
-pub use accounts::{accounts, annotations};
+pub use accounts::{accounts, annotations, provisos};
 pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
 pub use job::{Comparison, Job, Shard, Stale, Staleness};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use report::{Curve, Piece};
+use report::{Curve, Piece, SampleEnding};
 use search::{Ordinal, Spent};
 
 use super::Witness;
@@ -96,7 +96,9 @@ impl Pen<'_> {
 
     fn step(&mut self, from: Sample, to: Sample, is_located: bool) {
         let is_known = to.ordinal - from.ordinal == 1 && self.jumps.contains(&from.ordinal);
-        if is_located && is_seam(&from, &to) {
+        // The edge of where a contract holds is no decision of the function's.
+        let is_edge = (from.ending == SampleEnding::Broken) != (to.ending == SampleEnding::Broken);
+        if is_located && is_seam(&from, &to) && (is_known || !is_edge) {
             self.seams.push(if from.x.abs() < to.x.abs() { from.x } else { to.x });
         }
         self.put(to, is_known || from.ending != to.ending || self.rise(&from, &to) > VISIBLE);

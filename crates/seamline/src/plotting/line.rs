@@ -5,7 +5,7 @@ use search::{Domain, Ordinal, Point, Spent};
 use subject::Leaf;
 
 use super::Witness;
-use super::sampler::{Output, Sampler};
+use super::sampler::{Output, Sampler, label};
 use super::window::Window;
 
 const MOST_LINES: usize = 3;
@@ -116,7 +116,7 @@ fn inputs_in_use(sampler: &Sampler, point: &[u64]) -> Vec<Leaf> {
     inputs.into_iter().map(|(_, leaf)| leaf).take(MOST_INPUTS).collect()
 }
 
-/// The first of the outputs that take the most values along an input, and how many. Any failure counts as one more.
+/// The first output that takes many values along an input, or else the most, and how many. A failure is a value.
 fn most_varied<'a>(
     sampler: &mut Sampler,
     point: &[u64],
@@ -126,15 +126,19 @@ fn most_varied<'a>(
     let domain = sampler.domain(input);
     let window = Window::focus(&domain, &[], &[]).unwrap_or_else(|| Window::whole(&domain));
     let mut values = vec![std::collections::BTreeSet::new(); outputs.len()];
+    // A field that the function leaves alone varies too, and says nothing.
+    let mut is_copy: Vec<bool> =
+        outputs.iter().map(|output| output.leaf.name == label(sampler.subject, input)).collect();
     let mut point = point.to_vec();
     for ordinal in window.ordinals(&domain, PROBES) {
         point[input.index] = domain.bits(ordinal);
         let outcome = sampler.run(&point)?;
-        for (output, values) in outputs.iter().zip(&mut values) {
+        for ((output, values), is_copy) in outputs.iter().zip(&mut values).zip(&mut is_copy) {
             let (ending, value) = sampler.read(&point, outcome, output);
+            *is_copy &= value.is_nan() || value == domain.value(ordinal);
             values.extend((!matches!(ending, SampleEnding::Excluded | SampleEnding::Unknown)).then(|| value.to_bits()));
         }
     }
-    let varieties = outputs.iter().zip(&values).rev().map(|(output, values)| (values.len(), output.clone()));
-    Ok(varieties.max_by_key(|(variety, _)| *variety))
+    let varieties = (0..outputs.len()).rev().filter(|&k| !is_copy[k]).map(|k| (values[k].len(), outputs[k].clone()));
+    Ok(varieties.max_by_key(|(variety, _)| FAIR_VARIETY.min(*variety)))
 }
