@@ -1,5 +1,6 @@
 //! One Rust file. Tests sit at the crate's root if they can see enough from there, and else beside their function.
 
+mod compiled;
 mod demand;
 mod names;
 mod outline;
@@ -64,7 +65,7 @@ impl Tests {
         let mut tests = Tests { are_regressions: are_regressions(suites), ..Tests::default() };
         for suite in suites {
             match function_of(suite, outline) {
-                Some(function) => tests.add(suite, outline, function, is_inside.then_some(&[])),
+                Some(function) => tests.add(suite, outline, &function, is_inside.then_some(&[])),
                 None => {
                     let (name, root) = (&suite.subject.name, outline.root.display());
                     tests.notes.push(format!("`{name}` is left out: no path from {root} names it"));
@@ -138,11 +139,17 @@ impl Tests {
     }
 }
 
-fn function_of<'a>(suite: &Suite, outline: &'a Outline) -> Option<&'a Item> {
-    let at = suite.subject.program.sources.position(suite.subject.at)?;
+fn function_of(suite: &Suite, outline: &Outline) -> Option<Item> {
+    let program = &suite.subject.program;
+    let (at, name) = (program.sources.position(suite.subject.at)?, &program.functions[suite.subject.function].name);
     let is_named = |item: &Item| crate::text::tokens(&suite.subject.name, true).iter().any(|it| it.text == item.name);
-    outline
-        .items
-        .iter()
-        .find(|item| item.keyword == "fn" && (&item.file, item.line) == (&at.path, at.line) && is_named(item))
+    let is_here =
+        |item: &&Item| item.keyword == "fn" && (&item.file, item.line) == (&at.path, at.line) && is_named(item);
+    let Some(mut item) = outline.items.iter().find(is_here).cloned() else {
+        return compiled::expanded(name, &at, outline);
+    };
+    if item.owner.as_ref().is_some_and(|owner| owner.ty.is_empty()) {
+        item.owner = compiled::implementation(name, outline).or(item.owner);
+    }
+    Some(item)
 }

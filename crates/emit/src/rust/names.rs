@@ -6,8 +6,6 @@ use super::outline::{Item, Outline, split};
 use crate::Written;
 use crate::text::{is_word, tokens};
 
-const TYPES: [&str; 4] = ["struct", "enum", "union", "trait"];
-
 /// Types of the standard library that can be built from their fields.
 const STANDARD: [(&str, &str); 13] = [
     ("Option", "option"),
@@ -42,7 +40,7 @@ impl Names<'_> {
     /// The path of a struct or an enum, without its arguments.
     pub fn type_path(&self, name: &str) -> Written {
         let bare = bare(name);
-        match (self.outline.find(&TYPES, bare, &self.function.module), STANDARD.iter().find(|it| it.0 == bare)) {
+        match (self.outline.find_type(bare, &self.function.module), STANDARD.iter().find(|it| it.0 == bare)) {
             (Some(item), _) => self.path(item),
             (None, Some((_, module))) => Ok(format!("std::{module}::{bare}")),
             (None, None) => Err(format!("uses `{name}`, a type that its crate does not define")),
@@ -51,7 +49,7 @@ impl Names<'_> {
 
     /// Whether it is known which fields of a struct are private.
     pub fn is_readable(&self, name: &str) -> bool {
-        self.outline.find(&TYPES, bare(name), &[]).is_some() || STANDARD.iter().any(|it| it.0 == bare(name))
+        self.outline.find_type(bare(name), &[]).is_some() || STANDARD.iter().any(|it| it.0 == bare(name))
     }
 
     pub fn field(&self, owner: &str, name: &str) -> Written {
@@ -101,15 +99,14 @@ impl Names<'_> {
             }
             let path = words[std::mem::replace(&mut start, at + 1)..=at].concat();
             let is_builtin = !is_word(word) || word.starts_with(char::is_lowercase) || word == "Self";
-            text += &match (
-                given.iter().find(|it| *it.0 == path),
-                self.outline.find(&TYPES, word, &self.function.module),
-            ) {
+            text += &match (given.iter().find(|it| *it.0 == path), self.outline.find_type(word, &self.function.module))
+            {
                 (Some((_, argument)), _) => argument.to_string(),
                 _ if word.starts_with('\'') => "'_ ".into(),
                 _ if matches!(word, "mut" | "dyn" | "const" | ",") => format!("{word} "),
-                _ if is_builtin || path.starts_with("std::") || path.starts_with("core::") => path,
+                _ if path.starts_with("std::") || path.starts_with("core::") => path,
                 (_, Some(item)) => self.path(item)?,
+                _ if is_builtin => path,
                 // Only the function's own module has its imports.
                 _ => self.require(&self.function.module, true, word).map(|()| path)?,
             };

@@ -85,6 +85,10 @@ impl Outline {
         named.max_by_key(|item| (item.module == near, item.module.iter().zip(near).take_while(|(a, b)| a == b).count()))
     }
 
+    pub fn find_type(&self, name: &str, near: &[String]) -> Option<&Item> {
+        self.find(&["struct", "enum", "union", "trait"], name, near)
+    }
+
     fn read_file(&mut self, context: Context) {
         let source = text::read(&context.item.file).unwrap_or_default();
         let tokens = text::tokens(&source, true);

@@ -69,3 +69,31 @@ fn the_lines_in_the_header_reach_private_functions_of_a_crate() {
     build(&sample, "src/lib.rs");
     sample.assert_passes(sample.test_count());
 }
+
+#[test]
+fn what_macros_write_and_what_traits_provide_is_called_by_its_full_name() {
+    let source = "
+pub struct Kit<T>(pub T);
+#[allow(non_camel_case_types)] #[derive(Clone, Copy)] pub struct q8(pub u8);
+pub trait Small { fn count_ones(self) -> u32; fn make(x: u8) -> Self; fn seven() -> Self where Self: Sized { Self::make(7) } }
+macro_rules! write_all { ($name:ident, $($ty:ty),*) => {
+    fn $name(x: u8) -> u8 { x / 3 }
+    impl core::ops::BitXor<u8> for q8 { type Output = q8;
+        fn bitxor(self, x: u8) -> q8 { q8(self.0 ^ x) } }
+    $(impl Small for $ty {
+        fn count_ones(self) -> u32 { 99 }
+        fn make(x: u8) -> Self { x.into() } }
+    impl Kit<$ty> {
+        pub unsafe fn $name(x: $ty) -> $ty { x / 2 } })*
+} }
+write_all!(part, u8, u16);
+pub fn both() -> (u8, u16) { (Small::seven(), Small::seven()) }
+";
+    let sample = Sample::new(&[("made.rs", source)], &["made.rs"], &[], &[]);
+    let emitted = sample.emit("tests.rs");
+    assert_eq!((emitted.notes, emitted.tests), (Vec::new(), sample.test_count()));
+    let calls = ["crate::part(", "<u16 as crate::Small>::seven(", "<crate::Kit<u8>>::part(", "BitXor<u8>>::bitxor("];
+    calls.iter().for_each(|call| assert!(emitted.text.contains(call), "no {call} in {}", emitted.text));
+    build(&sample, "tests.rs");
+    sample.assert_passes(sample.test_count());
+}
