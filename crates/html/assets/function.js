@@ -25,6 +25,7 @@ const MEANINGS = {
 
 /** What these find is marked in the source, which then comes before the plots. */
 const SOURCE_VERBS = ["cover", "prove", "perturb"];
+const MOST_OPEN_LINES = 8;
 
 /** @type {(index: number, level: string) => HTMLElement} */
 const findingNumber = (index, level) => html("span", { class: `number-tag ${level}` }, String(index + 1));
@@ -43,6 +44,8 @@ function functionView(row, verb, before, after) {
     model && marginFigure(model),
   ].filter(Boolean);
   const plots = figures.length > 0 && section("Plots", html("div", { class: isWide ? "wide" : "figures" }, figures));
+  const hasOneMethod = verb !== "check" && accounts.length === 1;
+  const methods = accounts.map(([method, text]) => account(method, text, row.name, hasOneMethod));
   const isSourceFirst = SOURCE_VERBS.includes(verb);
   return html("article", {},
     html("nav", {}, html("a", { href: "#", id: "up", title: "Key: Escape" }, "All functions"),
@@ -53,11 +56,12 @@ function functionView(row, verb, before, after) {
       html("span", { class: "muted" }, `${placeOf(row)} · ${counted(row.runs, "run")}`)),
     MEANINGS[row.verdict] && html("p", { class: "meaning" }, MEANINGS[row.verdict]),
     [...provisos.map((text) => text[0].toUpperCase() + text.slice(1)), ...notes].map((note) => html("p", { class: "note" }, prose(note))),
+    hasOneMethod && methods,
     findings.length > 0 && section("Findings", findings.map((_, index) => findingCard(detail, index))),
     !isSourceFirst && plots,
     excerpts.length > 0 && sourceSection(detail),
     points.length > 0 && section("Perturbed expressions", pointsTable(points)),
-    accounts.length > 0 && section("Methods", accounts.map(([method, text]) => account(method, text, row.name, accounts.length === 1))),
+    !hasOneMethod && methods.length > 0 && section("Methods", methods),
     isSourceFirst && plots);
 }
 
@@ -81,10 +85,10 @@ function findingCard({ findings, magnified }, index) {
     curve && curveFigure(curve, findings, "Magnified"));
 }
 
-/** @type {(method: string, text: string, name: string, isOpen: boolean) => HTMLElement} */
-function account(method, text, name, isOpen) {
+/** @type {(method: string, text: string, name: string, isMain: boolean) => HTMLElement} */
+function account(method, text, name, isMain) {
   const [first, ...rest] = (text.startsWith(`${name}: `) ? text.slice(name.length + 2) : text).split("\n");
   const head = [html("code", {}, method), ` ${first}`];
   if (!rest.length) return html("p", { class: "account" }, head);
-  return html("details", { class: "account", open: isOpen }, html("summary", {}, head), html("pre", {}, rest.join("\n")));
+  return html("details", { class: "account", open: isMain && rest.length <= MOST_OPEN_LINES }, html("summary", {}, head), html("pre", {}, rest.join("\n")));
 }

@@ -92,12 +92,15 @@ function modelFigure(model) {
   ]);
 }
 
-/** Each tile takes the value of the smallest sphere that holds it. @type {(chart: Chart, spheres: Sphere[], scales: Scale[]) => void} */
+/** Each tile takes its value from the nearest sphere that holds it. @type {(chart: Chart, spheres: Sphere[], scales: Scale[]) => void} */
 function drawPredictions(chart, spheres, scales) {
-  const [side, bySize] = [36, [...spheres].sort((a, b) => a.radius - b.radius)];
+  const side = 36;
+  const centres = spheres.map((sphere) => ({ sphere, at: scales.map((scale, k) => scale.share(sphere.centre[k])) }));
   for (let tile = 0; tile < side * side; tile++) {
     const [xs, ys] = [tile % side, Math.floor(tile / side)].map((k, axis) => [0, 0.5, 1].map((part) => scales[axis].value((k + part) / side)));
-    const sphere = bySize.find((it) => predict(it, scales, [xs[1], ys[1]]) !== null);
+    const [x, y] = [scales[0].share(xs[1]), scales[1].share(ys[1])];
+    const near = centres.map(({ sphere, at }) => ({ sphere, distance: Math.hypot(at[0] - x, at[1] - y) })).filter((it) => it.distance <= it.sphere.radius);
+    const sphere = near.sort((a, b) => a.distance - b.distance).find((it) => predict(it.sphere, scales, [xs[1], ys[1]]) !== null)?.sphere;
     if (!sphere) continue;
     const fill = shade(chart.shades?.share(predict(sphere, scales, [xs[1], ys[1]]) ?? 0) ?? 0);
     chart.box([chart.x(xs[0]), chart.x(xs[2])], [chart.y(ys[0]), chart.y(ys[2])], { class: "tile", fill });

@@ -21,8 +21,13 @@
  * @property {number} runs
  */
 
+const ROWS_AT_A_TIME = 100;
+
 /** @type {(row: Row) => string} */
 const placeOf = ({ file, line }) => (line ? `${file}:${line}` : file);
+
+/** Drops the first folders of a long path. @type {(path: string) => string} */
+const shortened = (path) => (path.length <= 32 ? path : path.replace(/^.+?(?=\/(?:.{1,30}|[^/]*)$)/, "…"));
 
 /** @type {(title: string, name: "branches" | "checks" | "correct") => Column<Row>} */
 const shareColumn = (title, name) => ({
@@ -63,7 +68,7 @@ function overviewColumns(rows) {
         return holder;
       },
     },
-    { title: "Place", style: "muted", key: placeOf, cell: placeOf },
+    { title: "Place", style: "muted", key: placeOf, cell: (row) => html("span", { title: placeOf(row) }, shortened(placeOf(row))) },
     count("Errors", "errors"),
     count("Warnings", "warnings"),
     count("In baseline", "known"),
@@ -80,7 +85,7 @@ function overviewColumns(rows) {
 /** @type {(all: Row[], notes: string[]) => {node: HTMLElement, shown(): Row[]}} */
 function overviewView(all, notes) {
   const rows = [...all].sort((a, b) => a.rank - b.rank || b.errors - a.errors || b.warnings - a.warnings);
-  const table = sortableTable(overviewColumns(rows), rows, () => ({}));
+  const table = sortableTable(overviewColumns(rows), rows, () => ({}), ROWS_AT_A_TIME);
   const status = html("span", { class: "muted", role: "status" });
   /** @type {Set<string>} */
   const chosen = new Set();

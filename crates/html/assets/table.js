@@ -16,8 +16,9 @@
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
  * @param {(row: Row) => Attributes} attributes
+ * @param {number} batch How many rows to draw at a time. More follow when the end comes into view.
  */
-function sortableTable(columns, rows, attributes) {
+function sortableTable(columns, rows, attributes, batch = Infinity) {
   const collator = new Intl.Collator("en", { numeric: true });
   const body = html("tbody");
   /** @type {Map<Row, HTMLElement>} */
@@ -40,10 +41,19 @@ function sortableTable(columns, rows, attributes) {
     const sign = typeof first === "string" ? collator.compare(first, String(second)) : first - Number(second);
     return descends ? -sign : sign;
   };
+  const extend = () => {
+    filled(body, {}, [shown.slice(body.rows.length, body.rows.length + batch).map(line)]);
+    more.hidden = body.rows.length === shown.length;
+    // Observing anew tells again of an end that is still in view.
+    ends.unobserve(more);
+    ends.observe(more);
+  };
+  const more = html("button", { type: "button", class: "more", click: extend }, "Show more");
+  const ends = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && extend(), { rootMargin: "600px" });
   const draw = () => {
     shown = rows.filter(isWanted).sort(order);
     body.replaceChildren();
-    filled(body, {}, [shown.map(line)]);
+    extend();
     heads.forEach((head, index) => {
       head.ariaSort = columns[index] !== sorted ? null : descends ? "descending" : "ascending";
     });
@@ -57,8 +67,9 @@ function sortableTable(columns, rows, attributes) {
     return html("th", { scope: "col", class: column.style }, title);
   });
   draw();
+  const table = html("table", { class: "sortable" }, html("thead", {}, html("tr", {}, heads)), body);
   return {
-    node: html("div", { class: "scroll" }, html("table", { class: "sortable" }, html("thead", {}, html("tr", {}, heads)), body)),
+    node: html("div", {}, html("div", { class: "scroll" }, table), more),
     shown: () => shown,
     /** @param {(row: Row) => boolean} test */
     filter(test) {

@@ -69,7 +69,7 @@ fn wanted_lines<'a>(function: &'a Function, sources: &mut Sources) -> Vec<(&'a s
         (*first, *last) = (at.line.min(*first), at.end_line.max(*last));
     }
     for ((path, _), (first, last)) in callees {
-        add(path, first.saturating_sub(1).max(1)..=last);
+        add(path, first.saturating_sub(CONTEXT).max(1)..=last.saturating_add(1));
     }
     wanted.into_iter().map(|((_, path), lines)| (path, lines)).collect()
 }

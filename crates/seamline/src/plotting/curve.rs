@@ -82,14 +82,21 @@ impl Pen<'_> {
         }
         if !is_seam(&from, &to) && self.rise(&from, &to) < STEEP && !(is_next && self.jumps.contains(&from.ordinal)) {
             self.put(to, false);
-        } else if is_next || depth == 0 {
+        } else if is_next || depth == 0 && is_seam(&from, &to) {
             // Seams that are too many to tell apart may hide a jump, so no line is drawn that would rise across them.
             self.step(from, to, is_next);
         } else {
             let [left, right] = self.narrow(sampler, from, to)?;
-            self.join(sampler, from, left, depth - 1)?;
-            self.step(left, right, true);
-            self.join(sampler, right, to, depth - 1)?;
+            if !is_seam(&from, &to) && !is_seam(&left, &right) && self.rise(&left, &right) <= VISIBLE {
+                // It is only steep.
+                self.put(to, false);
+            } else if depth == 0 {
+                self.step(from, to, false);
+            } else {
+                self.join(sampler, from, left, depth - 1)?;
+                self.step(left, right, true);
+                self.join(sampler, right, to, depth - 1)?;
+            }
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ const MOST_INPUTS: usize = 8;
 const MOST_OUTPUTS: usize = 16;
 /// Of each origin: findings, tests and random draws.
 const MOST_POINTS: usize = 3;
+const ORDINARY_SIZES: [f64; 2] = [1.0, 0.0625];
 const PROBES: usize = 12;
 /// A line through a finding is preferred if it shows this many values.
 const FAIR_VARIETY: usize = 4;
@@ -21,6 +22,14 @@ pub struct Line<'a> {
     pub point: Point,
     pub input: Leaf,
     pub output: Output<'a>,
+}
+
+/// Where a point comes from.
+#[derive(Clone, Copy)]
+enum Origin {
+    Report,
+    Ordinary,
+    Other,
 }
 
 #[derive(Clone, Copy)]
@@ -58,13 +67,18 @@ pub fn choose<'a>(sampler: &mut Sampler<'a>, entry: &Function, witnesses: &[Witn
     let mut lines: Vec<Line> = witnesses.iter().filter_map(|witness| Line::across_jump(sampler, witness)).collect();
     let outputs: Vec<Output> = sampler.outputs().take(MOST_OUTPUTS).collect();
     let mut rated = Vec::new();
-    for (point, is_notable) in points(sampler, entry, witnesses)? {
+    for (point, origin) in points(sampler, entry, witnesses)? {
         if !sampler.admits(&point)? {
             continue;
         }
         for input in inputs_in_use(sampler, &point) {
             let Some((variety, output)) = most_varied(sampler, &point, &input, &outputs)? else { continue };
-            let rating = (is_notable && variety >= FAIR_VARIETY, variety);
+            let preference = match origin {
+                Origin::Report if variety >= FAIR_VARIETY => 2,
+                Origin::Ordinary if variety >= 2 => 1,
+                _ => 0,
+            };
+            let rating = (preference, variety);
             rated.push((rating, Line { point: point.clone(), input, output }));
         }
     }
@@ -78,26 +92,30 @@ pub fn choose<'a>(sampler: &mut Sampler<'a>, entry: &Function, witnesses: &[Witn
     Ok(lines)
 }
 
-/// Points to pass through, and whether the report speaks of each.
-fn points(sampler: &mut Sampler, entry: &Function, witnesses: &[Witness]) -> Result<Vec<(Point, bool)>, Spent> {
+/// Points to pass through.
+fn points(sampler: &mut Sampler, entry: &Function, witnesses: &[Witness]) -> Result<Vec<(Point, Origin)>, Spent> {
     let subject = sampler.subject;
     let given = entry.execution.iter().filter_map(|run| subject.input_from_json(&run.input, &[]).ok());
     let found = witnesses.iter().take(MOST_POINTS).map(|witness| witness.point.clone());
-    let mut points: Vec<(Point, bool)> = given.chain(found).map(|point| (point, true)).collect();
-    let ordinary = sampler.space.domains.iter().enumerate().map(|(cell, domain)| ordinary(cell, domain)).collect();
-    points.extend(sampler.mended(ordinary)?.map(|point| (point, false)));
+    let mut points: Vec<_> = given.chain(found).map(|point| (point, Origin::Report)).collect();
+    for size in ORDINARY_SIZES {
+        let cells = sampler.space.domains.iter().enumerate().map(|(cell, domain)| ordinary(cell, domain, size));
+        points.extend(sampler.mended(cells.collect())?.map(|point| (point, Origin::Ordinary)));
+    }
     let tests = entry.cover.iter().flat_map(|cover| &cover.tests).take(MOST_POINTS);
-    points.extend(tests.filter_map(|test| Some((subject.input_from_json(&test.input, &test.earlier).ok()?, false))));
+    points.extend(
+        tests.filter_map(|test| Some((subject.input_from_json(&test.input, &test.earlier).ok()?, Origin::Other))),
+    );
     for _ in 0..MOST_POINTS {
         let point = sampler.random();
-        points.extend(sampler.mended(point)?.map(|point| (point, false)));
+        points.extend(sampler.mended(point)?.map(|point| (point, Origin::Other)));
     }
     Ok(points)
 }
 
 /// A round value that is neither zero nor that of the cells next to it, either of which tends to flatten a function.
-fn ordinary(cell: usize, domain: &Domain) -> u64 {
-    let wanted = [2.0, 3.0, 1.0, 4.0][cell % 4];
+fn ordinary(cell: usize, domain: &Domain, size: f64) -> u64 {
+    let wanted = [2.0, 3.0, 1.0, 4.0][cell % 4] * size;
     let is_inside = (domain.low + 1..domain.high).contains(&domain.round(wanted));
     if is_inside || !domain.is_bounded() {
         return domain.bits(domain.nearest(wanted));
