@@ -7,18 +7,9 @@ use crate::{Finding, Function, KINDS, Kind, Note, Place, Report};
 
 const SCHEMA_URI: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+/// What a baseline knows is left out: GitHub ignores `suppressions`, and would raise an alert for each.
 pub fn to_sarif(report: &Report) -> String {
-    let new = report.ranked_findings().into_iter().map(|(function, finding)| (function, finding, false));
-    let known = report.functions.iter().flat_map(|function| function.known.iter().map(move |it| (function, it, true)));
-    let results = new.chain(known).map(|(function, finding, is_known)| {
-        let mut result = result(function, finding);
-        if let Some(baseline) = &report.baseline {
-            let suppression = json!({"kind": "external", "justification": format!("It is in {}.", baseline.file)});
-            result["baselineState"] = json!(if is_known { "unchanged" } else { "new" });
-            result["suppressions"] = is_known.then_some(suppression).into_iter().collect();
-        }
-        result
-    });
+    let results = report.ranked_findings().into_iter().map(|(function, finding)| result(function, finding));
     let rules: Value = KINDS.iter().map(rule).collect();
     let run = json!({
         "tool": {"driver": {"name": "seamline", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules}},
@@ -46,14 +37,19 @@ fn rule(kind: &Kind) -> Value {
 
 fn result(function: &Function, finding: &Finding) -> Value {
     let mut lines = vec![format!("In `{}`: {}", function.name, finding.message)];
-    // A clause from the command line is in no file, so its finding is shown at the function.
-    let physical = physical(&finding.place).or_else(|| {
-        lines.extend(SourceLine::read(&finding.place).map(|line| format!("{}: {}", finding.place.file, line.text)));
-        physical(&definition(function))
-    });
+    // A reviewer sees only the checkout, which has neither `--spec` nor the system's headers.
+    let definition = definition(function);
+    let places = || std::iter::once(&finding.place).chain(&finding.callers).chain([&definition]);
+    let in_files = || places().filter(|place| place.is_in_file());
+    let shown = in_files().find(|place| !place.file.starts_with('/')).or_else(|| in_files().next());
+    if shown != Some(&finding.place) {
+        let Place { file, line, .. } = &finding.place;
+        let code = SourceLine::read(&finding.place).map(|line| format!(": {}", line.text.trim()));
+        lines.push(format!("at {file}:{line}{}", code.unwrap_or_default()));
+    }
     lines.extend(crate::text::details(finding).into_iter().map(|(name, text)| format!("{name}: {text}")));
     let mut location = json!({"logicalLocations": [{"fullyQualifiedName": function.name, "kind": "function"}]});
-    if let Some(physical) = physical {
+    if let Some(physical) = shown.and_then(physical) {
         location["physicalLocation"] = physical;
     }
     let mut result = json!({
@@ -84,7 +80,10 @@ fn fingerprint(function: &Function, finding: &Finding) -> String {
 }
 
 fn notifications(report: &Report) -> Value {
-    let notification = |level: &str, text: &str, place: Option<&Place>| json!({"level": level, "message": message(text), "locations": Vec::from_iter(place.and_then(location_of))});
+    let notification = |level: &str, text: &str, place: Option<&Place>| {
+        let locations = Vec::from_iter(place.and_then(location_of));
+        json!({"level": level, "message": message(text), "locations": locations})
+    };
     let of_note = |level: &str, note: &Note| {
         let help = note.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
         notification(level, &format!("{}{help}", note.message), note.place.as_ref())
@@ -119,8 +118,8 @@ fn physical(place: &Place) -> Option<Value> {
         path if path.starts_with('/') => json!({"uri": format!("file://{path}")}),
         path => json!({"uri": path, "uriBaseId": "%SRCROOT%"}),
     };
-    let mut region = json!({"startLine": place.line.max(1)});
-    if let Some(SourceLine { text, span }) = SourceLine::read(place).filter(|_| place.column > 0) {
+    let mut region = json!({"startLine": place.line.max(1), "endLine": place.line.max(1)});
+    if let Some(SourceLine { text, span }) = SourceLine::read(place) {
         region["startColumn"] = json!(text[..span.start].encode_utf16().count() + 1);
         region["endColumn"] = json!(text[..span.end].encode_utf16().count() + 1);
     }

@@ -21,6 +21,8 @@ pub struct Baseline {
     /// The file's folder, with links resolved. The entries' paths start from it.
     folder: PathBuf,
     entries: Vec<Entry>,
+    /// The baseline that a new one begins with.
+    start: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -54,9 +56,9 @@ impl Baseline {
     }
 
     /// A file that exists must be a baseline. A new one begins with the entries of `start`.
-    pub fn open_for_writing(path: &Path, start: Option<&Path>) -> Result<Baseline, Diagnostic> {
+    pub fn open_for_writing(path: &Path, start_path: Option<&Path>) -> Result<Baseline, Diagnostic> {
         check_destination(path, &[])?;
-        let start = start.filter(|&start| start != path).map(Baseline::read).transpose()?;
+        let start = start_path.filter(|&start| start != path).map(Baseline::read).transpose()?;
         let mut baseline = match path.metadata() {
             Ok(old) if !old.is_file() => return Baseline::at(path, Vec::new()),
             Ok(old) if old.len() > 0 => Baseline::read(path)
@@ -69,13 +71,13 @@ impl Baseline {
             let moved = |entry: &Entry| Entry { file: baseline.stored(&start.shown(&entry.file)), ..entry.clone() };
             baseline.entries = start.entries.iter().map(moved).collect();
         }
-        Ok(baseline)
+        Ok(Baseline { start: start_path.map(Path::to_owned), ..baseline })
     }
 
     fn at(path: &Path, entries: Vec<Entry>) -> Result<Baseline, Diagnostic> {
         let folder = folder_of(path).canonicalize();
         let folder = folder.map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Baseline { path: path.to_owned(), folder, entries })
+        Ok(Baseline { path: path.to_owned(), folder, entries, start: None })
     }
 
     /// Moves the findings that have an entry to `known`, and names the stale entries.
@@ -91,7 +93,10 @@ impl Baseline {
 
     /// Records every finding, which makes it known. Of the other entries, only the stale ones go.
     pub fn rewrite(&self, report: &mut Report) -> Result<(), Diagnostic> {
-        let matched = self.match_with(report);
+        // Another run may have written it meanwhile. The file itself is replaced, so the lock is on its folder.
+        let _lock = std::fs::File::open(&self.folder).inspect(|folder| _ = folder.lock());
+        let latest = Baseline::open_for_writing(&self.path, self.start.as_deref())?;
+        let matched = latest.match_with(report);
         let mut entries: Vec<&Entry> = matched.current.iter().chain(matched.unexamined.iter().copied()).collect();
         entries.sort();
         let lines: Vec<String> = entries.iter().map(|entry| format!("\n  {}", serde_json::json!(entry))).collect();

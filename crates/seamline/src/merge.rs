@@ -1,5 +1,6 @@
 //! `merge`: joins JSON reports into one.
 
+mod paths;
 mod shards;
 
 use std::collections::{BTreeSet, HashMap};
@@ -44,6 +45,7 @@ struct Input<'a> {
 }
 
 pub fn merge(options: &MergeOptions) -> Result<u8, Diagnostic> {
+    crate::page::check_destination(options.html.as_deref())?;
     let start = Instant::now();
     let config = options.config.clone().or_else(|| config::find(&[]));
     let policy =
@@ -89,7 +91,7 @@ fn joined(reports: Vec<Report>) -> Report {
     let mut whole =
         Report::new(Job::new(if reports.iter().all(|it| it.job.verb == first.verb) { &first.verb } else { "merge" }));
     let (is_sharded, mut lists) = (first.shard.is_some(), Vec::new());
-    let has_one_baseline = reports.iter().all(|it| it.baseline.is_some());
+    let all_have_baselines = reports.iter().all(|it| it.baseline.is_some());
     for report in reports {
         whole.interrupted |= report.interrupted;
         whole.job.deny_warnings |= report.job.deny_warnings;
@@ -98,7 +100,7 @@ fn joined(reports: Vec<Report>) -> Report {
         for (file, names) in report.job.left_out {
             whole.job.left_out.entry(file).or_default().extend(names);
         }
-        match (&mut whole.baseline, report.baseline.filter(|_| has_one_baseline)) {
+        match (&mut whole.baseline, report.baseline.filter(|_| all_have_baselines)) {
             (Some(all), Some(mut more)) => {
                 // Each report names the functions that are gone, unless it has one in a new file.
                 let is_gone = |stale: &report::Stale| stale.reason == Staleness::FunctionGone;
@@ -140,7 +142,7 @@ fn absorb(earlier: &mut Function, mut later: Function) {
         let known = function.known.drain(..).map(|finding| (finding, true));
         let mut all: Vec<_> = function.findings.drain(..).map(|finding| (finding, false)).chain(known).collect();
         all.retain(|(finding, is_known)| {
-            let Some(same) = findings.iter_mut().find(|(other, _)| have_one_cause(finding, other)) else { return true };
+            let Some(same) = findings.iter_mut().find(|(other, _)| finding.has_cause_of(other)) else { return true };
             if (*is_known, finding.level) < (same.1, same.0.level) {
                 *same = (finding.clone(), *is_known);
             }
@@ -172,12 +174,6 @@ fn absorb(earlier: &mut Function, mut later: Function) {
         guesses,
         ..serde_json::from_value(fields).unwrap_or(later)
     };
-}
-
-fn have_one_cause(a: &Finding, b: &Finding) -> bool {
-    let is_exact = a.has_exact_place();
-    let place = |it: &Finding| report::Place { column: if is_exact { it.place.column } else { 0 }, ..it.place.clone() };
-    a.kind == b.kind && place(a) == place(b)
 }
 
 fn add_new<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {

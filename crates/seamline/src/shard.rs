@@ -1,6 +1,7 @@
 //! `--shard`: one part of a job, and the record by which `merge` knows its fellows.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use clap::CommandFactory;
 use clap::parser::ValueSource;
@@ -61,7 +62,8 @@ pub fn divide<'a>(
 /// Neither the checkout's path, nor its line ends, nor the machine's own headers count.
 fn digest(settings: &Settings, project: &Project, chosen: &[&FunctionEntry]) -> String {
     let mut files = project.inputs();
-    files.retain(|file| !file.starts_with("/usr/include") && !file.starts_with("/usr/lib"));
+    let is_compilers = |file: &Path| file.ancestors().any(|folder| folder.ends_with("lib/clang"));
+    files.retain(|file| !file.starts_with("/usr/include") && !file.starts_with("/usr/lib") && !is_compilers(file));
     files.extend(chosen.iter().map(|function| &*function.file).chain(settings.config.file.as_deref()));
     let contents = files.into_iter().map(|file| {
         let mut bytes = std::fs::read(file).unwrap_or_default();

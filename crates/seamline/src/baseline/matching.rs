@@ -67,26 +67,36 @@ impl Baseline {
 impl Matched<'_> {
     fn add(&mut self, function: &Function, file: &str, verb: &str, candidates: &mut [Candidate]) {
         let mut is_known = vec![false; function.findings.len()];
-        // Errors choose first, since a warning can make do with either level.
+        // Errors choose first, since a warning can make do with either level, and then lines that are unchanged.
         let mut findings: Vec<_> = function.findings.iter().enumerate().collect();
-        findings.sort_by_key(|(_, finding)| (finding.own_level(), finding.place.line, finding.place.column));
+        findings.sort_by_cached_key(|(_, finding)| {
+            let code = statements(finding);
+            let is_changed = candidates.iter().all(|it| it.entry.code != code);
+            (finding.own_level(), is_changed, finding.place.line, finding.place.column)
+        });
         let mut causes = HashMap::new();
         for (index, finding) in findings {
-            let Site { code, offset, beside, occurrence } = finding.site.clone().unwrap_or_default();
+            let Site { code, offset, occurrence, .. } = finding.site.clone().unwrap_or_default();
             let cause = (&finding.kind, code.clone(), offset, occurrence);
             is_known[index] = *causes.entry(cause).or_insert_with(|| {
                 let level = finding.own_level();
                 let old = claim(candidates, file, &finding.kind, level, &code, offset);
-                let mut code: Vec<String> = beside.into_iter().chain([code]).collect();
-                code.sort();
                 let verb = old.map_or(verb, |old| &old.verb).to_owned();
                 let (file, function, kind) = (file.to_owned(), function.name.clone(), finding.kind.clone());
-                self.current.push(Entry { file, function, kind, code, offset, level, verb });
+                self.current.push(Entry { file, function, kind, code: statements(finding), offset, level, verb });
                 old.is_some()
             });
         }
         self.is_known.push(is_known);
     }
+}
+
+/// As an entry has them.
+fn statements(finding: &Finding) -> Vec<String> {
+    let Site { code, mut beside, .. } = finding.site.clone().unwrap_or_default();
+    beside.push(code);
+    beside.sort();
+    beside
 }
 
 /// Each statement of an entry excuses one finding. A function that has left its file takes its entries along.

@@ -3,7 +3,7 @@
 use ir::Diagnostic;
 use report::{Function, Report, Shard};
 
-use super::Input;
+use super::{Input, paths};
 use crate::shard::MOST_SHARDS;
 
 const MOST_NAMED: usize = 20;
@@ -31,11 +31,13 @@ pub(super) fn in_order(mut inputs: Vec<Input>) -> Result<Vec<Report>, Diagnostic
             }
         }
         check_each_is_there_once(&shards, shard.count)?;
+        return Ok(paths::aligned(inputs.into_iter().map(|input| input.report).collect()));
     }
     Ok(inputs.into_iter().map(|input| input.report).collect())
 }
 
 fn difference((a, a_shard): (&Input, &Shard), (b, b_shard): (&Input, &Shard)) -> Option<String> {
+    let has_one_baseline = a.report.baseline.is_some() != b.report.baseline.is_some();
     let (a, b) = (&a.report.job, &b.report.job);
     let mut names = a_shard.options.keys().chain(b_shard.options.keys());
     let option = names.find(|&name| a_shard.options.get(name) != b_shard.options.get(name));
@@ -53,6 +55,7 @@ fn difference((a, a_shard): (&Input, &Shard), (b, b_shard): (&Input, &Shard)) ->
             format!("their options differ, with {a} and {b}")
         }
         () if a.deny_warnings != b.deny_warnings => "their options differ, and only one denies warnings".to_owned(),
+        () if has_one_baseline => "their options differ, and only one has a baseline".to_owned(),
         () if (a_shard.functions, &a_shard.sources) != (b_shard.functions, &b_shard.sources) => {
             "their sources or settings differ".to_owned()
         }

@@ -52,8 +52,15 @@ fn a_baseline_hides_nothing_new() {
     let folder = accepted();
     let more = SOURCE.replace("return 0;", "if (a < -5) return a + b;\n  return a * b;");
     fs::write(folder.path().join("src/a.c"), more.replace("double step", "/*@ continuous; */ double step")).unwrap();
-    let outcome = compared(folder.path(), "check src --baseline known.json");
-    assert_eq!(outcome, (1, "overflow:3 overflow:4 jump:6".into(), "step:not-found".into()));
+    let (status, new, stale) = compared(folder.path(), "check src --baseline known.json");
+    assert_eq!((status, &*new, stale.split(':').next()), (1, "overflow:3 overflow:4 jump:6", Some("step")));
+}
+
+#[test]
+fn of_two_like_statements_the_one_on_a_changed_line_is_new() {
+    let folder = accepted();
+    fs::write(folder.path().join("src/a.c"), SOURCE.replace("{\n", "{\n  if (a < -5) return a + b;\n")).unwrap();
+    assert_eq!(compared(folder.path(), "check src --baseline known.json"), (1, "overflow:2".into(), "".into()));
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::schemas::{closed, python, sarif_schema, violations};
 use crate::tool::{folder_with, run};
+
+const REPORT_SCHEMA: &str = include_str!("../../../../docs/report.schema.json");
 
 const SOURCE: &str = r#"static int inc(int a) { /* 😀 */ return a + 1; }
 int twice(int a) { return inc(a) > 0; }
@@ -25,41 +28,59 @@ fn sarif_places_each_finding() {
         let done = run(folder.path(), &[&words("check . --runs 2000 --format sarif"), options].concat());
         serde_json::from_str::<Value>(&done.out).unwrap()["runs"][0].clone()
     };
-    let log = sarif(&words("-f twice -f wide --write-baseline known"));
+    let log = sarif(&words("-f twice -f wide"));
     let result = &log["results"][0];
     let place = json!({
         "artifactLocation": {"uri": "a%20%C3%A9%23.c", "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": 1, "startColumn": 43, "endColumn": 44},
+        "region": {"startLine": 1, "endLine": 1, "startColumn": 43, "endColumn": 44},
     });
     assert_eq!(result["locations"][0]["physicalLocation"], place);
     assert_eq!(log["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"], "overflow");
     assert_eq!(result["stacks"][0]["frames"][1]["location"]["physicalLocation"]["region"]["startLine"], 2);
-    assert_eq!([&result["baselineState"], &result["suppressions"][0]["kind"]], ["unchanged", "external"]);
     assert!(log["invocations"][0]["toolExecutionNotifications"].to_string().contains("`wide` was skipped"));
 
     std::fs::write(folder.path().join("a é#.c"), format!("\n{SOURCE}")).unwrap();
     let results = &sarif(&["-f", "twice", "--spec", r"ensures \result == 0;"])["results"];
     let of_kind = |kind: &str| results.as_array().unwrap().iter().find(|it| it["ruleId"] == kind).unwrap();
     assert_eq!(of_kind("overflow")["partialFingerprints"], result["partialFingerprints"]);
-    assert_eq!(of_kind("contract")["locations"][0]["physicalLocation"]["region"], json!({"startLine": 3}));
+    assert_eq!(of_kind("contract")["locations"][0]["physicalLocation"]["region"]["startLine"], 3);
 }
 
 #[test]
-fn junit_has_a_case_for_each_function() {
-    let folder = folder_with(&[("a&b.c", &format!("{SOURCE}//@ requires y;\nint bad(int x) {{ return x; }}"))]);
+fn sarif_leaves_out_what_the_baseline_knows_and_stays_in_the_checkout() {
+    let library = folder_with(&[("inc.h", "static int inc(int a) { return a + 1; }")]);
+    let folder = folder_with(&[("a.c", "#include <inc.h>\nint f(int a) { return inc(a); }")]);
+    let results = |options: &str| {
+        let command = format!("check a.c -f f --runs 2000 --format sarif {options} -- -I{}", library.path().display());
+        serde_json::from_str::<Value>(&run(folder.path(), &words(&command)).out).unwrap()["runs"][0]["results"].take()
+    };
+    let result = results("-j 1")[0].take();
+    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a.c");
+    assert!(result["message"]["text"].as_str().unwrap().contains("inc.h:1: static int inc"), "{result}");
+    assert_eq!(results("--write-baseline known"), json!([]));
+}
+
+#[test]
+fn junit_has_a_case_for_each_function_whatever_the_text() {
+    let source =
+        SOURCE.replace('😀', "]]> <a \"&amp; \x01\x1b\u{ffff}") + "//@ requires y;\nint bad(int x) { return x; }";
+    let folder = folder_with(&[("a&\"<b.c", &source)]);
     let done = run(folder.path(), &words("check . -f twice -f step -f wide -f bad --runs 2000 --format junit"));
-    assert!(done.out.contains(r#"<testsuite name="a&amp;b.c" tests="4" failures="1" errors="1" skipped="1">"#));
-    let children = done.out.split("<testcase ").skip(1).map(|case| case.split('<').nth(1).unwrap().split([' ', '>']));
-    let children: Vec<&str> = children.map(|mut words| words.next().unwrap()).collect();
-    assert_eq!(children, ["failure", "system-out", "skipped", "error"]);
+    let script = "import sys, xml.etree.ElementTree as xml
+suite, = xml.parse(sys.stdin.buffer).getroot()
+print(*suite.attrib.values(), *(case[0].tag for case in suite), ']]> <a \"&amp;' in suite[0][0].text)";
+    assert_eq!(python("python3", script, &done.out), "a&\"<b.c 4 1 1 1 failure system-out skipped error True\n");
 }
 
 #[test]
-fn every_verb_keeps_to_the_schema_and_merges_whole() {
-    let schema: Value = serde_json::from_str(include_str!("../../../../docs/report.schema.json")).unwrap();
+fn every_verb_keeps_to_the_schemas_and_merges_whole() {
     let folder = folder_with(&[("a.c", SOURCE), ("known", include_str!("stored/baseline-1.json"))]);
+    let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    let (mut reports, mut logs) = (vec![parsed(include_str!("stored/report-1.json"))], Vec::new());
     for command in [
         "check a.c --runs 2000 --baseline known --deny warnings --html page.html",
+        "check a.c --runs 500 -f twice --witnesses saved",
+        "check a.c --runs 500 -f twice --witnesses saved",
         "seams a.c --runs 500 -f step --shard 1/1 --write-baseline known",
         "seams a.c -f wide",
         "cover a.c --runs 500 -f area --criteria mcdc,boundary",
@@ -73,57 +94,53 @@ fn every_verb_keeps_to_the_schema_and_merges_whole() {
     ] {
         let done = run(folder.path(), &words(&format!("{command} --format json")));
         let mut report: Value = serde_json::from_str(&done.out).expect(&done.err);
-        assert_eq!(validate(&report, &schema, &schema), Ok(()), "{command}");
         std::fs::write(folder.path().join("report"), &done.out).unwrap();
         let merged = run(folder.path(), &words("merge report --format json"));
+        reports.extend([report.clone(), parsed(&merged.out)]);
         report["job"].as_object_mut().unwrap().remove("shard");
-        assert_eq!((merged.status, serde_json::from_str::<Value>(&merged.out).unwrap()), (done.status, report.clone()));
-        report["functions"][0]["novel"] = json!(1);
-        assert_eq!(validate(&report, &schema, &schema), Err("/functions/0/novel is not declared".to_owned()));
+        assert_eq!((merged.status, parsed(&merged.out)), (done.status, report), "{command}");
+        logs.push(parsed(&run(folder.path(), &words("merge report --format sarif")).out));
+    }
+    let mut novel = reports[0].clone();
+    novel["functions"][0]["novel"] = json!(1);
+    reports.push(novel);
+    let faults = violations(&closed(parsed(REPORT_SCHEMA)), &reports);
+    assert!(faults.len() == 1 && faults[0].contains("'novel' was unexpected"), "{faults:#?}");
+
+    let mut wrong = logs[0].clone();
+    wrong["runs"][0]["results"][0]["level"] = json!("grave");
+    logs.push(wrong);
+    let faults = violations(&sarif_schema(), &logs);
+    assert!(faults.len() == 1 && faults[0].contains("'grave' is not one of"), "{faults:#?}");
+    // GitHub asks for more than the standard does.
+    for rule in logs[0]["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        let length = |key: &str| rule[key]["text"].as_str().unwrap().len();
+        assert!(["shortDescription", "fullDescription"].iter().all(|key| (1..=1024).contains(&length(key))), "{rule}");
+        assert!(length("help") > 0, "{rule}");
     }
 }
 
-/// The keywords that the schema uses. Unlike the standard, it refuses a field that is not declared.
-fn validate(value: &Value, schema: &Value, root: &Value) -> Result<(), String> {
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
-    let inside = |key: &str, value, schema| validate(value, schema, root).map_err(|fault| format!("/{key}{fault}"));
-    let fields = || value.as_object().into_iter().flatten();
-    let length = || value.as_array().map(|items| items.len() as u64);
-    for (keyword, rule) in schema.as_object().ok_or(" is not declared")? {
-        let holds = match &**keyword {
-            "$schema" | "$defs" | "title" | "description" => true,
-            "$ref" => validate(value, root.pointer(&rule.as_str().unwrap()[1..]).unwrap(), root).map(|()| true)?,
-            "anyOf" => match &list(rule)[..] {
-                [first, second] => validate(value, second, root).or_else(|_| validate(value, first, root)).map(|()| true)?,
-                _ => panic!("anyOf has two choices"),
-            },
-            "enum" => list(rule).contains(value),
-            "type" => list(rule).iter().any(|name| has_type(value, name.as_str().unwrap())),
-            "required" => value.is_null() || list(rule).iter().all(|key| value.get(key.as_str().unwrap()).is_some()),
-            "minItems" => length().is_none_or(|length| Some(length) >= rule.as_u64()),
-            "maxItems" => length() <= rule.as_u64(),
-            "properties" => fields().try_for_each(|(key, field)| inside(key, field, &rule[key])).map(|()| true)?,
-            "additionalProperties" => fields().try_for_each(|(key, field)| inside(key, field, rule)).map(|()| true)?,
-            "items" => {
-                let mut items = value.as_array().into_iter().flatten().enumerate();
-                items.try_for_each(|(index, item)| inside(&index.to_string(), item, rule)).map(|()| true)?
-            }
-            _ => panic!("unknown keyword {keyword}"),
-        };
-        if !holds {
-            return Err(format!(" breaks {keyword} {rule}"));
+/// No sample has every optional field, so this reads the types themselves.
+#[test]
+fn the_schema_declares_every_field_of_the_report() {
+    let schema: Value = serde_json::from_str(REPORT_SCHEMA).unwrap();
+    let objects: Vec<&Value> = schema["$defs"].as_object().unwrap().values().chain([&schema]).collect();
+    let sources = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../report/src")).unwrap();
+    let sources = sources.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
+    let mut count = 0;
+    for source in sources {
+        let items = source.split("Serialize, Deserialize)]").skip(1).map(|rest| rest.split("\n}").next().unwrap());
+        for item in items.filter(|item| item.contains("pub struct")) {
+            let fields = item.split(",\n").filter(|field| !field.contains("serde(flatten"));
+            let names = fields.filter_map(|field| match field.split_once("rename = \"") {
+                Some((_, renamed)) => renamed.split('"').next(),
+                None => field.rsplit_once("\n    pub ").or(field.split_once("    pub "))?.1.split(':').next(),
+            });
+            let names: Vec<&str> = names.collect();
+            let has_all = |object: &&Value| names.iter().all(|name| object["properties"].get(name).is_some());
+            assert!(objects.iter().any(has_all), "no object in docs/report.schema.json has all of {names:?}");
+            count += names.len();
         }
     }
-    Ok(())
-}
-
-fn has_type(value: &Value, name: &str) -> bool {
-    match value {
-        Value::Null => name == "null",
-        Value::Bool(_) => name == "boolean",
-        Value::Number(number) => name == "number" || name == "integer" && !number.is_f64(),
-        Value::String(_) => name == "string",
-        Value::Array(_) => name == "array",
-        Value::Object(_) => name == "object",
-    }
+    assert!(count > 200, "only {count} fields were found");
 }

@@ -37,6 +37,26 @@ fn shards_merge_to_the_whole() {
 }
 
 #[test]
+fn shards_may_be_empty_or_come_from_other_checkouts() {
+    let files =
+        [("src/a.c", "#include \"../h/a.h\"\nint f(int a) { return inc(a); }"), ("src/b.c", SOURCE), ("build/x", "")];
+    let files = [&files[..], &[("h/a.h", "static int inc(int a) { return a + 1; }")]].concat();
+    let [here, there] = [0, 1].map(|_| folder_with(&files));
+    let (here, job) = (here.path(), "-f f -f m --runs 2000");
+    let report = |k: u8| here.join(k.to_string()).to_str().unwrap().to_owned();
+    save(&there.path().join("build"), &report(1), &format!("check ../src {job} --shard 1/3"));
+    save(here, &report(2), &format!("check src {job} --shard 2/3"));
+    assert_eq!(save(there.path(), &report(3), &format!("check ./src {job} --shard 3/3")), 0);
+    let [merged, whole] = ["merge 1 2 3".to_owned(), format!("check src {job}")].map(|words| {
+        let done = seamline(here, &format!("{words} --format json"));
+        let lines = done.out.lines().filter(|line| !line.contains("\"replay\""));
+        (done.status, lines.collect::<Vec<_>>().join("\n"))
+    });
+    assert!(whole.0 == 1 && whole.1.contains("\"h/a.h\""), "{}", whole.1);
+    assert_eq!(merged, whole);
+}
+
+#[test]
 fn only_the_whole_can_have_nothing_to_run() {
     let folder = folder_with(&[("a.c", SOURCE)]);
     let statuses = [1, 2].map(|k| save(folder.path(), &format!("{k}"), &format!("seams a.c -f wide --shard {k}/2")));
@@ -55,6 +75,7 @@ fn what_does_not_fit_is_named() {
         ("verb", "check a.c --runs 9 --shard 2/2"),
         ("runs", "seams a.c --runs 8 --shard 2/2"),
         ("plain", "seams a.c --runs 9"),
+        ("known", "seams a.c --runs 9 --shard 2/2 --write-baseline baseline"),
     ] {
         assert_eq!(save(folder, file, words), 0);
     }
@@ -73,6 +94,7 @@ fn what_does_not_fit_is_named() {
         ("one verb", "`check` and `seams`"),
         ("one runs", "`--runs 8` and `--runs 9`"),
         ("one header", "sources or settings differ"),
+        ("one known", "only one has a baseline"),
         ("one release", "99.0.0"),
         ("one two plain", "plain is no shard"),
         ("one cut", "cut is cut short"),
@@ -86,7 +108,8 @@ fn what_does_not_fit_is_named() {
 #[test]
 fn other_reports_are_joined_by_function() {
     let folder = folder_with(&[("a.c", SOURCE)]);
-    for (file, words) in [("1", "prove a.c -f m -f z"), ("2", "seams a.c -f z"), ("3", "seams a.c -f z -f a --seed 1")] {
+    for (file, words) in [("1", "prove a.c -f m -f z"), ("2", "seams a.c -f z"), ("3", "seams a.c -f z -f a --seed 1")]
+    {
         save(folder.path(), file, &format!("{words} --runs 2000"));
     }
     let merged: Value = serde_json::from_str(&seamline(folder.path(), "merge 1 2 3 --format json").out).unwrap();
