@@ -2,7 +2,6 @@
 
 mod worker;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,7 +13,6 @@ use report::{Function, Report};
 use crate::arguments::Limits;
 use crate::covering::Tested;
 use crate::findings::note;
-use crate::plotting;
 use crate::progress::bar;
 use crate::selection::Patterns;
 use crate::settings::Settings;
@@ -188,9 +186,5 @@ pub fn in_pool<T: Send>(threads: usize, job: impl FnOnce() -> Result<T, Diagnost
 }
 
 pub fn without_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let message =
-            panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
-        format!("a fault in seamline, worth reporting: {}", message.unwrap_or("no message"))
-    })
+    front::catch_panic(work).map_err(|message| format!("a fault in seamline, worth reporting: {message}"))
 }
