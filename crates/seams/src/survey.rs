@@ -41,7 +41,7 @@ pub fn survey(session: &mut Session, collection: &mut Collection, seeds: &[Seed]
         {
             survey.lines_through(session, seed)?;
         }
-        for _ in 0..RANDOM_LINES {
+        for _ in 0..affordable(session, RANDOM_LINES * SAMPLES_PER_LINE) / SAMPLES_PER_LINE {
             if session.meter.work() - start > BATCH_WORK {
                 break;
             }
@@ -54,6 +54,11 @@ pub fn survey(session: &mut Session, collection: &mut Collection, seeds: &[Seed]
         quiet = if is_quiet { quiet + 1 } else { 0 };
     }
     Ok(())
+}
+
+/// Samples alone find nothing, so most of a few runs must be left for bisecting.
+fn affordable(session: &Session, samples: usize) -> usize {
+    session.meter.rest().runs.map_or(samples, |runs| samples.min(SAMPLES_PER_LINE.max(runs as usize / 4)))
 }
 
 struct Survey<'a> {
@@ -79,7 +84,8 @@ impl Survey<'_> {
         let space = session.space();
         let known = self.seeds.iter().map(|seed| space.ordinal(&seed.point, line.cell)).collect();
         let line = Rc::new(line);
-        self.waiting = self.scan(session, &line, known, SAMPLES_ON_THE_ONLY_LINE)?;
+        let count = affordable(session, SAMPLES_ON_THE_ONLY_LINE);
+        self.waiting = self.scan(session, &line, known, count)?;
         self.bisect_waiting(session, session.meter.scaled(6 * BATCH_WORK))?;
         self.zoom_into_waiting(session, session.meter.scaled(2 * BATCH_WORK))?;
         self.sweep(session, &line)

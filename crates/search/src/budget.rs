@@ -38,6 +38,7 @@ pub struct Meter {
     time_limit: Option<Duration>,
     next_look: Work,
     cut_short: bool,
+    is_overdrawing: bool,
 }
 
 /// The part of the budget that shares speak of: where it starts, and how long it is.
@@ -63,6 +64,7 @@ impl Meter {
             time_limit: None,
             next_look: 0,
             cut_short: false,
+            is_overdrawing: false,
         };
         meter.allow(1.0);
         meter
@@ -88,10 +90,15 @@ impl Meter {
         self.next_look = 0;
     }
 
+    /// Lets work that would be lost if it were cut short go beyond the runs of its share, but not of the budget.
+    pub fn overdraw(&mut self, may: bool) {
+        self.is_overdrawing = may;
+    }
+
     /// Counts one more run, if there is room for it.
     #[inline]
     pub fn start_run(&mut self) -> Result<(), Spent> {
-        if self.runs >= self.run_limit || (self.work >= self.next_look && self.is_late()) {
+        if self.has_no_run_left() || (self.work >= self.next_look && self.is_late()) {
             self.cut_short = true;
             return Err(Spent);
         }
@@ -101,7 +108,12 @@ impl Meter {
 
     /// Whether the current share has no room for another run.
     pub fn is_spent(&mut self) -> bool {
-        self.runs >= self.run_limit || self.is_late()
+        self.has_no_run_left() || self.is_late()
+    }
+
+    #[inline]
+    fn has_no_run_left(&self) -> bool {
+        self.runs >= self.run_limit && !(self.is_overdrawing && self.budget.runs.is_some_and(|all| self.runs < all))
     }
 
     fn is_late(&mut self) -> bool {

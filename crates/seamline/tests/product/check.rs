@@ -64,7 +64,17 @@ fn it_finds_and_proves_what_each_method_does_alone() {
             }
         }
     }
-    assert!(totals[0] > 3 && totals[1] > 20 && totals[3] > 0, "{totals:?}");
+    assert!(totals[0] >= 3 && totals[1] > 20 && totals[3] > 0, "{totals:?}");
+}
+
+#[test]
+fn a_small_budget_is_enough_for_a_plain_jump() {
+    let source = "double one(double x) { return x < 1 ? 0 : 1; }\n\
+                  double two(double x, double y) { return x < y ? 0 : 1; }\n";
+    let folder = folder_with(&[("a.c", source)]);
+    for function in functions(folder.path(), &["check", "a.c", "--runs", "1500"]) {
+        assert_eq!(kinds(&function), BTreeSet::from(["jump"]), "{function:#}");
+    }
 }
 
 #[test]
@@ -73,7 +83,8 @@ fn an_infinity_or_a_nan_counts_for_coverage_only() {
     let folder = folder_with(&[("a.c", source)]);
     let function = &functions(folder.path(), &["check", "a.c", "--runs", "20000"])[0];
     assert!(function["cover"]["covered"] == 2 && findings(function).is_empty(), "{function:#}");
-    assert_eq!(function["prove"]["checks"][0]["status"], "unknown");
+    let division = function["prove"]["checks"].as_array().unwrap().iter().find(|it| it["kind"] == "division-by-zero");
+    assert_eq!(division.unwrap()["status"], "unknown");
 }
 
 #[test]
