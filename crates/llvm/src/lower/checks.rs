@@ -51,16 +51,35 @@ impl<'a> Lowerer<'a, '_> {
 
     /// Checks a divisor, unless it is a nonzero literal or the sanitizer just has.
     pub(super) fn check_divisor(&mut self, divisor: &Typed, values: &[Value]) {
-        let is_checked =
-            matches!(divisor.operand, Operand::Local(name) if self.checked_divisors.contains(&(self.current, name)));
         // rustc checks each division itself.
-        if is_checked || self.module.is_rust || divisor.integer().is_some_and(|literal| literal != 0) {
+        if self.is_sanitized(divisor) || self.module.is_rust || divisor.integer().is_some_and(|literal| literal != 0) {
             return;
         }
         for &value in values {
             let ok = self.synthetic(|this| this.compare_to_int(Order::Unsigned.ne(), value, 0));
             self.check(ok, FaultKind::DivisionByZero, DIVISION_BY_ZERO);
         }
+    }
+
+    /// Checks for `INT_MIN / -1` where the sanitizer has not. It traps on x86 even if arithmetic wraps.
+    pub(super) fn check_quotient(&mut self, divisor: &Typed, dividends: &[Value], divisors: &[Value]) {
+        let is_checked = !self.wraps && (self.is_sanitized(divisor) || divisor.integer().is_some());
+        if is_checked || self.module.is_rust || divisor.integer().is_some_and(|literal| literal != -1) {
+            return;
+        }
+        for (&dividend, &divisor) in dividends.iter().zip(divisors) {
+            let ok = self.synthetic(|this| {
+                let least = i128::MIN >> (128 - this.builder.type_of(dividend).bits());
+                let is_not_least = this.compare_to_int(Order::Unsigned.ne(), dividend, least);
+                let is_not_negation = this.compare_to_int(Order::Unsigned.ne(), divisor, -1);
+                this.builder.binary(BinaryOp::Or, is_not_least, is_not_negation)
+            });
+            self.check(ok, FaultKind::Overflow, "signed division overflows");
+        }
+    }
+
+    fn is_sanitized(&self, divisor: &Typed) -> bool {
+        matches!(divisor.operand, Operand::Local(name) if self.checked_divisors.contains(&(self.current, name)))
     }
 
     /// Checks that an integer has an absolute value, unless arithmetic wraps.

@@ -16,6 +16,9 @@ impl Lowerer<'_, '_> {
                 if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem) {
                     self.check_divisor(b, &right);
                 }
+                if matches!(op, BinaryOp::SDiv | BinaryOp::SRem) {
+                    self.check_quotient(b, &left, &right);
+                }
                 Ok(left.into_iter().zip(right).map(|(a, b)| self.builder.binary(*op, a, b)).collect())
             }
             Operation::FloatRemainder(a, b) => self.lanewise(a, b, |this, a, b| this.math(MathFn::Fmod, &[a, b])),

@@ -94,7 +94,7 @@ fn wrapping_arithmetic_is_no_error() {
             &[
                 ("add", &[MAX, 1], "-2147483648"),
                 ("neg", &[MIN], "-2147483648"),
-                ("quo", &[MIN, -1], "-2147483648"),
+                ("quo", &[MIN, -1], "7:34 overflow: signed division overflows"),
                 ("shl", &[-1, 31], "-2147483648"),
                 ("magnitude", &[MIN], "-2147483648"),
                 ("builtin_magnitude", &[MIN], "-2147483648"),
