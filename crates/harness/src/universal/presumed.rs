@@ -1,6 +1,6 @@
 //! Where the program that runs does only what is likely, a proof allows for the rest, or says what it assumes.
 
-use ir::{Func, Function, Inst, Loc, MathFn, MemoryOp, Op, Program, SecondaryMap, Signature, Type, Value};
+use ir::{Cfg, Func, Function, Inst, Loc, MathFn, MemoryOp, Op, Program, SecondaryMap, Signature, Type, Value};
 use rustc_hash::FxHashSet;
 use subject::Primitive;
 
@@ -30,6 +30,9 @@ impl Parts {
         }
         if !self.may_be_empty.is_empty() && reached.iter().any(|&id| tests_for_null(&program.functions[id])) {
             self.assume(format!("{} cannot be null, even with no elements", listed(&self.may_be_empty)));
+        }
+        for function in reached.iter().map(|&id| &program.functions[id]).filter(|function| halts(function)) {
+            self.assume(format!("the endless loop in `{}` is meant to stop the machine", function.name));
         }
         for id in reached.into_iter().filter(|id| !places.is_empty() && !reads.contains(id)) {
             self.forget_reads(program, id, &places);
@@ -87,6 +90,13 @@ fn private_addresses(function: &Function) -> SecondaryMap<Value, bool> {
     };
     let lent: FxHashSet<_> = function.insts().filter_map(lent_slot).collect();
     results_of(function, |op| matches!(op, Op::SlotAddress(slot) if !lent.contains(slot)))
+}
+
+/// Whether it has an empty loop that ends an execution as of no interest.
+fn halts(function: &Function) -> bool {
+    let ends = |insts: &[Inst]| matches!(insts, [.., Inst { op: Op::Const(0), .. }, Inst { op: Op::Assume(_), .. }]);
+    function.blocks.values().any(|block| ends(&block.insts))
+        && Cfg::new(function).loop_headers().any(|block| ends(&function.blocks[block].insts))
 }
 
 fn tests_for_null(function: &Function) -> bool {

@@ -7,7 +7,7 @@ use ir::{FaultKind, Position};
 use prove::{Proof, Range, Region, Seen, Stop, Verdict};
 use report::{Note, Prove};
 use search::{Failure, Meter, Session};
-use subject::Universal;
+use subject::{Universal, WatchedOutput};
 
 use crate::proving::{checks_failed_by, request_within, summarise};
 use crate::target::{Target, flattened};
@@ -77,6 +77,20 @@ impl Facts {
         !claims.unwatched.is_empty()
             || floats.clone().next().is_none()
             || floats.any(|output| !is_number(self.proof.watches[output.watch].forward))
+    }
+
+    /// The largest step that is no jump: the `within`, or what rounding explains in outputs as large as these can be.
+    pub fn harmless_step(&self) -> f64 {
+        let tolerance = match self.flat.claims.continuity.absolute_tolerance.map(|it| self.proof.watches[it].forward) {
+            Some(Seen::Within(Range::Float { low, .. })) => low,
+            _ => 0.0,
+        };
+        let noise = |output: &WatchedOutput| match self.proof.watches[output.watch].forward {
+            Seen::Within(Range::Float { low, high, .. }) => output.scalar.rounding_noise(low.abs().max(high.abs())),
+            Seen::Unreachable => 0.0,
+            _ => output.scalar.rounding_noise(f64::INFINITY),
+        };
+        self.flat.claims.outputs.iter().map(noise).fold(tolerance, f64::max)
     }
 
     /// The places that have checks, none of which a finite input can fail.

@@ -89,7 +89,10 @@ impl Standing {
         };
         let is_required = subject.continuity.required;
         let is_examined = shape.has_float_output && subject.cells.iter().any(|cell| cell.scalar.is_float());
-        let may_jump = (is_examined || is_required) && !subject.continuity.waived && continuity.is_none();
+        // The proof passes any step within its bound on rounding, which cancellation can make as large as the output.
+        let is_coarse = continuity.and_then(|it| it.rounding).zip(facts).is_some_and(|(it, f)| it > f.harmless_step());
+        let may_jump =
+            (is_examined || is_required) && !subject.continuity.waived && (continuity.is_none() || is_coarse);
         let is_safe = unproved.is_empty() && !(is_required && may_jump);
         let is_bounded = continuity.is_some_and(|it| it.rounding.is_some() && subject.continuity.waived_when.is_none());
         let beyond = [

@@ -1,5 +1,8 @@
 //! The real binary, run as a user would, with natively compiled code as the judge.
 
+mod baseline;
+mod browser;
+mod cache;
 mod certify;
 mod check;
 mod command_line;
@@ -7,13 +10,21 @@ mod config;
 mod cover;
 mod failures;
 mod firmware;
+mod formats;
 mod jumps;
 mod learn;
 mod library;
+mod merge;
 mod monotonic;
 mod native;
+mod page;
 mod perturb;
 mod prove;
 mod reasons;
+mod regressions;
+mod reliability;
+mod schemas;
 mod signatures;
 mod tool;
+mod verdicts;
+mod witnesses;
