@@ -14,7 +14,7 @@ use report::Function;
 use report::perturbation::{self as shown, Ending, Expression, Perturb};
 use resume::{Experiment, Rerunner};
 use search::Budget;
-use subject::{Perturbable, Point, Wanted};
+use subject::{Perturbable, Point, Shape, Wanted};
 
 use crate::analysis::{describe, uncompiled};
 use crate::arguments::Limits;
@@ -214,6 +214,10 @@ impl Perturbing<'_> {
                 format!("`{name}` has no output to compare, so each run that returns is correct"),
                 "perturb a function that returns what this one does",
             ),
+            resume::Oracle::Same if subject.result.as_ref().is_some_and(has_hidden_part) => (
+                format!("`{name}` returns a pointer or an opaque value, which is not compared"),
+                "add an `ensures` on `\\result`, or perturb a function that reads it",
+            ),
             resume::Oracle::Same if is_cut_off(experiment, &study.inputs) => (
                 format!("an output of `{name}` is so long that only its length and its first items are compared"),
                 "an `ensures` sees all of it",
@@ -221,6 +225,15 @@ impl Perturbing<'_> {
             _ => return None,
         };
         Some(Diagnostic::new(message).help(help))
+    }
+}
+
+fn has_hidden_part(shape: &Shape) -> bool {
+    match shape {
+        Shape::Nothing => true,
+        // There it stands for a variant with no fields.
+        Shape::Choice { .. } => shape.parts().any(|part| *part != Shape::Nothing && has_hidden_part(part)),
+        _ => shape.parts().any(has_hidden_part),
     }
 }
 

@@ -144,3 +144,13 @@ fn the_end_of_a_long_output_is_compared_too() {
     let stored = points(&found).iter().find(|point| point["text"] == "x").unwrap();
     assert_eq!(stored["failing"]["message"], "`result[98]` is 2, not 1");
 }
+
+#[test]
+fn a_result_that_is_not_compared_gets_a_note() {
+    let source = "#include <stdlib.h>\nint *boxed(int n) { int *p = malloc(4); *p = n; return p; }\n\
+                  //@ ensures *\\result == n;\nint *judged(int n) { return boxed(n); }\nint plain(int n) { return n; }\n";
+    let found = functions(folder_with(&[("f.c", source)]).path(), &["perturb", "f.c", "--inputs", "3"]);
+    let has_note = |entry: &Value| entry["notes"].to_string().contains("which is not compared");
+    assert_eq!(found.iter().map(has_note).collect::<Vec<_>>(), [true, false, false]);
+    assert_eq!(found[1]["perturb"]["wrong"], 6);
+}
