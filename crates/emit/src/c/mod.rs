@@ -1,6 +1,7 @@
 //! One C file, with a part for each source file: the source itself, stubs for what it lacks, and its tests.
 
 mod demand;
+mod inline;
 mod library;
 mod outline;
 mod outside;
@@ -46,6 +47,7 @@ pub fn c_file(suites: &[Suite], destination: Destination) -> Result<Emitted, Str
     if are_regressions(suites) {
         text += &format!("{}\n", include_str!("regression.h"));
     }
+    text += inline::forcing(suites);
     let missing = missing_symbols(suites, &outlines, &file.stand_ins);
     if !missing.is_empty() {
         text += "/* Only code that no test runs needs these. */\n";

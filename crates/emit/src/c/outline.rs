@@ -128,6 +128,8 @@ impl Outline {
                 .extend(items.filter_map(|item| item.first().filter(|it| is_word(it)).map(|it| it.to_string())));
         }
         let has = |word| head.iter().take_while(|&&token| token != "(").any(|&token| token == word);
+        // A header may spell `extern` with a macro.
+        let is_extern = has("extern") || !is_own && !has("static");
         for (name, is_function) in declarators(head) {
             self.private.extend((is_own && (has("static") || has("typedef"))).then(|| name.clone()));
             let is_definition = body.is_some() || !is_function && !has("extern");
@@ -135,7 +137,7 @@ impl Outline {
             match body {
                 Some(body) => self.functions.push((name, body.iter().map(|word| word.to_string()).collect())),
                 None if has("typedef") || is_function && has("static") => {}
-                None if is_function || has("extern") && !head.contains(&"=") => _ = self.declared.insert(name),
+                None if is_function || is_extern && !head.contains(&"=") => _ = self.declared.insert(name),
                 None => _ = self.variables.insert(name),
             }
         }

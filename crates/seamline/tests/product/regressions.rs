@@ -46,7 +46,20 @@ fn in_rust() {
     let compile = "rustc --edition 2021 --test tests.rs";
     let (passes, text) = build_and_run(folder.path(), compile);
     assert!(!passes);
-    assert_says(&text, "0 passed; 6 failed|add with overflow|is NaN|goes from|did not return|still those|counter.0 < 3");
+    assert_says(
+        &text,
+        "0 passed; 6 failed|add with overflow|is NaN|goes from|did not return|still those|counter.0 < 3",
+    );
     let (passes, text) = build_and_run(folder.path(), &format!("{compile} --cfg mended"));
     assert!(passes && text.contains("6 passed"), "{text}");
+}
+
+#[test]
+fn inline_definitions_and_tables_behind_macros_link() {
+    let header =
+        "#pragma once\n#define API extern\nAPI const int table[];\ninline int pick(int k) { return table[k & 1]; }\n";
+    let source = "#include \"a.h\"\nint f(int k) { return 1 / pick(k); }\n";
+    let folder = folder_with(&[("a.h", header), ("a.c", source), ("b.c", "const int table[] = {1, 0};\n")]);
+    run(folder.path(), &["check", ".", "-f", "f", "--runs", "100", "--emit-tests", "tests.c"]);
+    assert_says(&build_and_run(folder.path(), "gcc -fsanitize=address,undefined tests.c").1, "division by zero");
 }
