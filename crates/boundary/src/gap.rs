@@ -2,6 +2,8 @@
 
 use subject::{Leaf, Scalar, Subject};
 
+use crate::estimate::find_estimates;
+
 pub struct Outputs {
     pub leaves: Vec<Leaf>,
 }
@@ -22,6 +24,12 @@ impl Outputs {
         leaves.retain(|leaf| leaf.scalar.is_float() || subject.continuity.required);
         let effects = subject.effects.iter().flat_map(|(name, shape)| shape.leaves(name));
         leaves.extend(effects.filter(|leaf| leaf.scalar.is_float()));
+        if !subject.continuity.required {
+            let (shapes, mut estimates) = (subject.effects.iter().map(|(_, shape)| shape), Vec::new());
+            subject.result.iter().chain(shapes).for_each(|shape| find_estimates(shape, &mut estimates));
+            estimates.sort_unstable();
+            leaves.retain(|leaf| estimates.binary_search(&leaf.index).is_err());
+        }
         Outputs { leaves }
     }
 

@@ -2,8 +2,8 @@
 
 use exec::{Event, Executor, Outcome};
 use ir::Type;
-use search::{Domain, Ordinal, Point, Session, Spent};
-use subject::{Leaf, Scalar};
+use search::{Domain, Ordinal, Point, Session, Spent, returns_error_code};
+use subject::{Leaf, Scalar, Subject};
 
 use crate::between::hides_a_ramp;
 use crate::gap::{Gap, rounding};
@@ -37,7 +37,7 @@ pub fn judge(
     }
     // Without a decision, the step is the arithmetic's own rounding, however large cancellation has made it.
     let Some(decision) = decision else { return Ok(None) };
-    if is_unwritten(session, shores, output)? {
+    if is_placeholder(session.subject, shores, output) || is_unwritten(session, shores, output)? {
         return Ok(None);
     }
     let space = session.space();
@@ -62,8 +62,9 @@ pub fn judge(
     if gap.size <= rounding(output.scalar, domain.scalar, magnitude) || is_erratic(session, &sides)? {
         return Ok(None);
     }
-    for side in &sides {
-        if side.is_steep(session)?
+    for (side, other) in sides.iter().zip(sides.iter().rev()) {
+        if side.runs_away(session, other)?
+            || side.is_steep(session)?
             || side.is_unresolved(session)?
             || side.is_steep_across(session, &others)?
             || side.is_rough(session)?
@@ -79,6 +80,15 @@ pub fn judge(
     }
     rounded += largest_bend;
     Ok((gap.size > rounded && !hides_a_ramp(session, shores, decision, output)?).then_some(gap.size / magnitude))
+}
+
+/// Whether one side alone returns an error code, and clears the output or leaves it as it was.
+fn is_placeholder(subject: &Subject, shores: &[Shore; 2], output: &Leaf) -> bool {
+    let failed: Vec<&Shore> = shores.iter().filter(|shore| returns_error_code(subject, &shore.words)).collect();
+    let [shore] = failed[..] else { return false };
+    let (bits, mut inputs) = (shore.words[output.index], subject.inputs.iter().flat_map(|(name, it)| it.leaves(name)));
+    !subject.continuity.required
+        && (bits == 0 || inputs.any(|input| input.name == output.name && shore.point[input.index] == bits))
 }
 
 /// An output parameter that one side leaves alone, as on returning an error code, has no value there to jump from.
@@ -182,6 +192,15 @@ impl Side<'_> {
             largest = largest.max(self.anywhere(session, Some(point))?.map_or(0.0, f64::abs));
         }
         Ok(largest)
+    }
+
+    /// Whether the next step, on any path, goes the same way many times as far, or overflows. A power can cross all floats
+    /// in a few steps, each on a path of its own.
+    fn runs_away(&self, session: &mut Session, other: &Side) -> Result<bool, Spent> {
+        let Some(point) = self.point_at(1) else { return Ok(false) };
+        let returned = session.run(&point)? == Outcome::Returned;
+        let next = self.output.scalar.number(session.last().words()[self.output.index]);
+        Ok(returned && (next - self.value()) / (self.value() - other.value()) >= CONTRAST)
     }
 
     /// Whether one of the output's next few changes is large. Cancellation makes a staircase, so they may lie far out.

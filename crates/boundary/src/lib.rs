@@ -1,6 +1,7 @@
 //! Internal to seamline: judges what an output does between two inputs: a jump, or a step the wrong way.
 
 mod between;
+mod estimate;
 mod gap;
 mod jitter;
 mod judge;

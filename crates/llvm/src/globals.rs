@@ -103,8 +103,14 @@ impl Linker<'_> {
 
     /// A pointer to some state of the C library. avr-libc's `__iob` is three of them.
     fn stream(&mut self, name: &str) -> Global {
-        let state = Address::Global(self.supplied(&format!("*{name}"), LIBRARY_STATE_BYTES), 0);
+        let state = self.supplied(&format!("*{name}"), LIBRARY_STATE_BYTES);
         let (count, stride) = (if name == "__iob" { 3 } else { 1 }, u64::from(self.program.target.pointer_bytes));
+        if name == "_impure_ptr" {
+            // newlib's state holds the three streams after `errno`, and macros such as `putc` look into them.
+            let stream = Address::Global(self.supplied("*_impure_ptr->_stdout", LIBRARY_STATE_BYTES), 0);
+            self.program.globals[state].pointers = (1..=3).map(|index| (index * stride, stream)).collect();
+        }
+        let state = Address::Global(state, 0);
         let global = self.supplied(name, count * stride);
         self.program.globals[global].pointers = (0..count).map(|index| (index * stride, state)).collect();
         global

@@ -192,7 +192,10 @@ impl Schedule<'_> {
 
     fn report(&self, failures: &[Failure], entry: &mut Function) {
         let finding = |failure| of_failure(self.session.subject, failure, self.asked.replay);
-        add_findings(entry, failures.iter().map(finding).collect());
+        // One clause settles all that rest on one guess.
+        let mut guesses = std::collections::BTreeSet::new();
+        let distinct = failures.iter().filter(|failure| failure.guess.is_none_or(|guess| guesses.insert(guess)));
+        add_findings(entry, distinct.map(finding).collect());
     }
 }
 

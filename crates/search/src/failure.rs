@@ -135,11 +135,11 @@ impl Session<'_> {
     /// The failure of the last run, unless that is a hang.
     fn diagnose(&mut self, point: &[u64], outcome: Outcome) -> Result<Option<Failure>, Spent> {
         match outcome {
-            Outcome::Returned if self.returned_nan(point) => self.nan_failure(point, None).map(Some),
+            Outcome::Returned if self.returned_nan(point) => self.nan_failure(point, None),
             Outcome::Faulted => {
                 let stop = self.last().stop();
                 if self.nan_broke_contract(point, &stop) {
-                    return self.nan_failure(point, Some(&stop)).map(Some);
+                    return self.nan_failure(point, Some(&stop));
                 }
                 Ok(Some(self.failure(point, stop, true)))
             }

@@ -17,6 +17,7 @@ mod session;
 mod shrink;
 mod slow;
 mod space;
+mod status;
 mod substitution;
 
 pub use admission::admit;
@@ -30,5 +31,6 @@ pub use session::{Session, Tally};
 pub use shrink::shrink;
 pub use slow::STEP_LIMIT;
 pub use space::{Point, Space};
+pub use status::returns_error_code;
 
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;

@@ -5,7 +5,7 @@ use ir::{BinaryOp, FaultKind, Loc, Op, Phase, Type, UnaryOp};
 use rustc_hash::FxHashSet;
 use subject::{Scalar, Subject};
 
-use crate::{Failure, Session, Spent};
+use crate::{Failure, Session, Spent, returns_error_code};
 
 /// Decides which NaNs are followed on the interpreter: the first few, those on new paths, and then a trickle.
 pub(crate) struct NanWatch {
@@ -55,8 +55,9 @@ impl Session<'_> {
         !watch.is_allowed && (is_new_path || watch.count <= 32 || watch.count % 1024 == 0)
     }
 
-    /// The finding for the last run's NaN. It is an error if it broke a contract.
-    pub(crate) fn nan_failure(&mut self, point: &[u64], broken: Option<&Stop>) -> Result<Failure, Spent> {
+    /// The finding for the last run's NaN. It is an error if it broke a contract. One that is written on purpose beside an
+    /// error code is none.
+    pub(crate) fn nan_failure(&mut self, point: &[u64], broken: Option<&Stop>) -> Result<Option<Failure>, Spent> {
         let (subject, mut origins) = (self.subject, Vec::new());
         let (_, interpreter) = self.interpret(point, &mut |step| tag_new_nan(step, &mut origins))?;
         let tag = first_nan(subject, point, interpreter.words())
@@ -66,6 +67,7 @@ impl Session<'_> {
             Some(Origin { stack, computation: Some(text) }) => {
                 (stack.clone(), format!("{text} is NaN, which reaches the output"))
             }
+            _ if broken.is_none() && returns_error_code(subject, interpreter.words()) => return Ok(None),
             // Returning NaN on purpose is one habit, however many lines have it.
             _ => (vec![subject.at], "the output is a NaN that the code spells out".to_owned()),
         };
@@ -74,7 +76,7 @@ impl Session<'_> {
         }
         let stop = Stop { kind: Some(FaultKind::Nan), message, stack, ..Stop::default() };
         let broken_clause = broken.map(|broken| self.blame(broken));
-        Ok(Failure { broken_clause, ..self.failure(point, stop, broken.is_some()) })
+        Ok(Some(Failure { broken_clause, ..self.failure(point, stop, broken.is_some()) }))
     }
 }
 

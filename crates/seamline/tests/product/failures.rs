@@ -70,3 +70,22 @@ fn the_examples_show_what_their_comments_say() {
         assert_eq!(kinds(name), expected, "{name}");
     }
 }
+
+#[test]
+fn newlibs_streams_are_not_null() {
+    let source = "struct file { int room; };\nstruct reent { int error; struct file *in, *out, *err; };\n\
+        extern struct reent *_impure_ptr;\nint has_room(void) { return _impure_ptr->err->room > 0; }\n";
+    let functions = functions(folder_with(&[("f.c", source)]).path(), &["check", "f.c", "--runs", "100"]);
+    assert!(functions[0]["skipped"].is_null() && findings(&functions[0]).is_empty(), "{functions:#?}");
+}
+
+#[test]
+fn error_codes_and_estimates_raise_no_alarm_and_a_guess_raises_one() {
+    let functions = functions(&subjects(), &["check", "conventions.c", "--runs", "30000"]);
+    assert_eq!(functions.len(), 11);
+    for function in &functions {
+        let found: Vec<&str> = findings(function).iter().filter_map(|finding| finding["kind"].as_str()).collect();
+        let found = if found.is_empty() { vec!["nothing"] } else { found };
+        assert_eq!(found, expectation(function, "// finds"), "{function:#}");
+    }
+}

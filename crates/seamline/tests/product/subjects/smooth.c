@@ -155,3 +155,10 @@ float clamped_sum(float sum, float gain, float error, float limit) {
     float next = sum + gain * error;
     return next > limit ? limit : next < -limit ? -limit : next;
 }
+
+/* It goes from 1e-26 to 1 to 1e52 in two steps. */
+/*@ requires 0.5 <= x <= 2; */
+float huge_power(float x) { return x == 1 ? 1 : powf(x, 1e9f); }
+
+/*@ requires 0.5 <= x <= 2; */
+float large_power(float x) { return x == 1 ? 1 : x < 1.0000002f ? powf(x, 5e8f) : expf(5e8f * logf(x)); }
