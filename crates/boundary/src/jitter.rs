@@ -39,6 +39,12 @@ pub fn measure(session: &mut Session, shore: &Shore, decision: Decision, output:
                 occurrence += 1;
             }
             _ if step.phase != Phase::Subject || step.results.len() != 1 => {}
+            Op::Math(MathFn::Fmod | MathFn::Remainder, _) if trial == 0 => decided.push(periods(step).to_bits().into()),
+            Op::Math(MathFn::Fmod | MathFn::Remainder, _) => {
+                decided.get(next).into_iter().for_each(|&first| hold_periods(step, f64::from_bits(first as u64)));
+                next += 1;
+                disturb(step, &mut rng);
+            }
             _ if chosen_bits(step) != 0 && trial == 0 => decided.push(step.results[0].1),
             _ if chosen_bits(step) != 0 => {
                 let (held, bits) = (chosen_bits(step), step.results[0].1);
@@ -59,6 +65,19 @@ pub fn measure(session: &mut Session, shore: &Shore, decision: Decision, output:
         }
     }
     Ok(jitter)
+}
+
+/// How many times a remainder has had its divisor taken off, which is a choice.
+fn periods(step: &Step) -> f64 {
+    let [dividend, divisor, rest] = [step.operands[0], step.operands[1], step.results[0]].map(|(ty, it)| ty.float(it));
+    ((dividend - rest) / divisor).round()
+}
+
+fn hold_periods(step: &mut Step, held: f64) {
+    let ((ty, rest), extra) = (step.results[0], periods(step) - held);
+    if extra.abs() >= 1.0 {
+        step.results[0].1 = ty.float_bits(ty.float(rest) + extra * ty.float(step.operands[1].1));
+    }
 }
 
 /// The bits of a result that are a choice.

@@ -81,3 +81,18 @@ fn a_step_that_hides_in_cancellation_is_not_ruled_out() {
     assert_eq!(with("", "(x + 10) - 10 + (x > 0.5 ? x - 0.5 : 0)"), json!(["proved", []]));
     assert_eq!(with("continuous within 1e-3;", "(x + 1e8) - 1e8 + (x > 0.5 ? 1e-4 : 0)"), json!(["proved", []]));
 }
+
+#[test]
+fn a_wrap_by_an_inexact_period_is_a_jump_unless_it_is_undone() {
+    let sizes = |body: &str| {
+        let source = format!("//@ requires 0 <= x <= 100;\ndouble f(double x) {{ return {body}; }}");
+        let found = entry("check", &source, &["--runs", "100000"]);
+        findings(&found).iter().map(|it| it["size"].as_f64().unwrap()).collect::<Vec<_>>()
+    };
+    for body in ["fmod(x, 2 * M_PI)", "remainder(x, 2 * M_PI)", "fmod(x * 1.1 + M_PI, 2 * M_PI) - M_PI"] {
+        assert!(matches!(sizes(body)[..], [size] if (size - std::f64::consts::TAU).abs() < 1e-9), "{body}");
+    }
+    for body in ["sin(fmod(x, 2 * M_PI))", "sinf(fmodf(x, 6.2831853f))", "fabs(fmod(x * 1.1, 0.6) - 0.3)"] {
+        assert!(sizes(body).is_empty(), "{body}");
+    }
+}
