@@ -20,6 +20,7 @@ pub(crate) struct Refinement<'a> {
     /// The open cells by their excess and by their size, each with the work that it has had.
     queues: [(BinaryHeap<(u64, usize)>, Work); 2],
     exhausted_inputs: f64,
+    costly_splits: usize,
     /// What kept the latest cell open, and one that cannot be split. Each reads on from "it".
     doubt: Option<String>,
     obstacle: Option<String>,
@@ -61,6 +62,9 @@ const FEW_INPUTS: f64 = 64.0;
 /// A cell is exhausted if that adds no more than this share to the inputs exhausted so far.
 const EXHAUSTION_GROWTH: f64 = 1.0 / 16.0;
 const PROBES: usize = 32;
+/// A cell counts as one run, yet following an endless loop takes this much. With no clock, only a few such are split.
+const COSTLY_WORK: Work = 15_000_000;
+const MOST_COSTLY_SPLITS: usize = 8;
 
 impl<'a> Refinement<'a> {
     pub fn new(flat: &'a Universal, subject: &Subject, range: &Region, claim: Claim) -> Result<Refinement<'a>, String> {
@@ -71,6 +75,7 @@ impl<'a> Refinement<'a> {
             cells: vec![Cell::Waiting(Box::new(whole))],
             queues: [(); 2].map(|()| (BinaryHeap::from([(0, 0)]), 0)),
             exhausted_inputs: 0.0,
+            costly_splits: 0,
             doubt: None,
             obstacle: None,
         })
@@ -96,7 +101,17 @@ impl<'a> Refinement<'a> {
             }
             let (start, count) = (session.meter.work(), waiting.region.count());
             let step = self.step(session, waiting, &mut |session, region| self.examiner.exhaust(session, region))?;
-            self.queues[turn].1 += session.meter.work() - start;
+            let cost = session.meter.work() - start;
+            self.queues[turn].1 += cost;
+            if let Step::Split { reason, .. } = &step
+                && cost >= COSTLY_WORK
+                && session.meter.budget().time.is_none()
+            {
+                self.costly_splits += 1;
+                if self.costly_splits > MOST_COSTLY_SPLITS {
+                    return Ok(Progress::Stuck(format!("it {}", self.obstacle.insert(reason.clone()))));
+                }
+            }
             self.cells[index] = match step {
                 Step::Done(Finding::Settled(piece, slack)) => {
                     self.exhausted_inputs += if piece == Piece::Exhausted { count } else { 0.0 };
