@@ -46,7 +46,7 @@ fn words(ty: &str, outline: &Outline) -> Option<Vec<String>> {
         [root, _, _] if STANDARD.contains(&root) => root != "alloc",
         [_, ref module @ .., last] => {
             let mut named = outline.items.iter().filter(|item| item.name == last && item.keyword != "fn");
-            named.next().is_some_and(|item| item.module == module) && named.next().is_none()
+            named.next().is_some_and(|item| item.module == module) && named.all(|item| item.module == module)
         }
         [] => true,
     };

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use names::Names;
-use outline::{Item, Module, Outline};
+use outline::{Item, Module, Outline, Owner};
 
 use crate::text::{comment, fresh_identifier, indented, relative, shell_word};
 use crate::{Destination, Emitted, Suite, are_regressions, introduction, nothing_written};
@@ -148,7 +148,9 @@ fn function_of(suite: &Suite, outline: &Outline) -> Option<Item> {
     let Some(mut item) = outline.items.iter().find(is_here).cloned() else {
         return compiled::expanded(name, &at, outline);
     };
-    if item.owner.as_ref().is_some_and(|owner| owner.ty.is_empty()) {
+    // A subject's name leaves out a first generic argument that is `Self`, so it cannot fill in a blanket `impl`.
+    let is_blanket = |owner: &Owner| owner.generics.iter().any(|name| owner.ty == [name.as_str()]);
+    if item.owner.as_ref().is_some_and(|owner| owner.ty.is_empty() || is_blanket(owner) && item.generics.is_empty()) {
         item.owner = compiled::implementation(name, outline).or(item.owner);
     }
     Some(item)

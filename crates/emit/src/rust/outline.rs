@@ -117,6 +117,11 @@ impl Outline {
 
     fn read_item(&mut self, head: &[Token], body: Option<&[Token]>, context: &Context) -> Option<()> {
         let (attributes, head) = head.split_at(attribute_count(head));
+        // `cfg_if!` and its branches hold ordinary items.
+        let words: Vec<&str> = head.iter().map(|token| token.text).collect();
+        if matches!(words[..], [.., "cfg_if", "!"] | ["if", "#", ..] | ["else", ..]) {
+            return body.map(|body| self.read_items(body, context));
+        }
         let is_keyword = |token: &Token| {
             matches!(token.text, "fn" | "struct" | "enum" | "union" | "trait" | "static" | "mod" | "impl" | ":" | "=")
         };

@@ -87,6 +87,11 @@ macro_rules! write_all { ($name:ident, $($ty:ty),*) => {
         pub unsafe fn $name(x: $ty) -> $ty { x / 2 } })*
 } }
 write_all!(part, u8, u16);
+macro_rules! cfg_if { (if #[$no:meta] { $($a:item)* } else { $($b:item)* }) => { $($b)* } }
+cfg_if! { if #[cfg(any())] { pub trait Small {} } else { pub mod chosen { pub fn inner(x: u8) -> u8 { x } } } }
+pub trait Convert<T> { fn convert(x: T) -> Self; }
+impl<T: Into<U>, U> Convert<T> for U { fn convert(x: T) -> U { x.into() } }
+pub fn same(x: u64) -> u64 { u64::convert(x) }
 pub fn both() -> (u8, u16) { (Small::seven(), Small::seven()) }
 ";
     let sample = Sample::new(&[("made.rs", source)], &["made.rs"], &[], &[]);
