@@ -66,12 +66,8 @@ mod tests {
 
     #[test]
     fn every_usual_encoding_gives_the_same_text() {
-        let saved: [&[u8]; 4] = [
-            b"\xc3\xa9\r\n",
-            b"\xef\xbb\xbf\xc3\xa9\r\n",
-            b"\xff\xfe\xe9\0\r\0\n\0",
-            b"\xfe\xff\0\xe9\0\r\0\n",
-        ];
+        let saved: [&[u8]; 4] =
+            [b"\xc3\xa9\r\n", b"\xef\xbb\xbf\xc3\xa9\r\n", b"\xff\xfe\xe9\0\r\0\n\0", b"\xfe\xff\0\xe9\0\r\0\n"];
         saved.iter().for_each(|bytes| assert_eq!(read(bytes).unwrap(), "é\r\n"));
         assert_eq!(read(b"# \xe9\na").unwrap(), "# \u{fffd}\na");
         assert!(read(b"a\0=\0").unwrap_err().contains("UTF-16 with no byte-order mark"));

@@ -148,7 +148,7 @@ pub fn judge_neighbours(session: &mut Session, found: &Certification) -> Vec<sea
     let mut jumps: Vec<seams::Jump> = Vec::new();
     for [a, b] in &found.neighbours {
         let jump = seams::judge_pair(session, a, b).ok().flatten();
-        jumps.extend(jump.filter(|jump| jumps.iter().all(|known| known.at != jump.at)));
+        jumps.extend(jump.filter(|jump| jumps.iter().all(|known| known.at != jump.at && !known.touches(jump))));
     }
     jumps
 }

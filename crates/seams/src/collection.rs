@@ -123,8 +123,7 @@ impl Collection {
         for Found { jump, .. } in self.found.into_values() {
             // The two edges of one window, as in `a < x && x < b`, are one cause. So are those of a single point.
             let is_alike = |other: &Jump| line(other) == line(&jump) && (other.size / jump.size - 1.0).abs() < 0.01;
-            let touches = |other: &Jump| other.inputs[1] == jump.inputs[0] || other.inputs[0] == jump.inputs[1];
-            let is_twin = |other: &Jump| is_alike(other) || touches(other);
+            let is_twin = |other: &Jump| is_alike(other) || other.touches(&jump);
             if !jumps.iter().any(is_twin) {
                 jumps.push(jump);
             }

@@ -33,6 +33,13 @@ pub struct Jump {
     pub relative_size: f64,
 }
 
+impl Jump {
+    /// Whether the two are the sides of a single point.
+    pub fn touches(&self, other: &Jump) -> bool {
+        other.inputs[1] == self.inputs[0] || other.inputs[0] == self.inputs[1]
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Seams {
     /// How many boundaries were bisected and examined.

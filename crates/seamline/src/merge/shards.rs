@@ -81,7 +81,7 @@ fn check_each_is_there_once(shards: &[(&Input, &Shard)], count: usize) -> Result
     match missing.count() {
         0 => {}
         1 => faults.push(format!("shard {} is missing", named[0])),
-        ..=MOST_NAMED => faults.push(format!("shards {} are missing", named.join(", "))),
+        2..=MOST_NAMED => faults.push(format!("shards {} are missing", named.join(", "))),
         all => faults.push(format!("shards {} and {} more are missing", named.join(", "), all - MOST_NAMED)),
     }
     let help = format!("give one report for each of the {count} shards");
