@@ -26,10 +26,12 @@ use verdict::{Shape, Standing};
 
 // Each method may use this part of what the ones before it have left. Most need far less.
 const FIRST_PROOF_PART: f64 = 0.2;
-const COVER_PART: f64 = 0.2;
+const COVER_PART: f64 = 0.1;
 const REVERSALS_PART: f64 = 0.35;
-const SEAMS_PART: f64 = 0.65;
+const SEAMS_PART: f64 = 0.4;
 const LEARN_PART: f64 = 0.25;
+/// For shrinking and slow runs, where the search has used up its own part. Otherwise they may take all.
+const SETTLING_PART: f64 = 0.4;
 const SECOND_PROOF_PART: f64 = 0.4;
 const CONTRACT_PART: f64 = 0.9;
 /// Continuity that no clause asks for is worth only a short try.
@@ -55,7 +57,7 @@ impl Checking<'_> {
 
         let mut meter = Meter::new(budget.clone());
         meter.begin_stage(FIRST_PROOF_PART, None);
-        let facts = isolated("prove", entry, |_| Facts::gather(self.target, &meter)).flatten();
+        let facts = isolated("prove", entry, |_| Facts::gather(self.target, &mut meter)).flatten();
         let mut session = meter.uncounted(|| Session::new(subject, budget)).map_err(uncompiled)?;
         session.meter = meter;
         session.watch_for_failures();
@@ -93,7 +95,7 @@ impl Schedule<'_> {
         isolated("seams", entry, |entry| self.find_seams(entry));
         let learned = isolated("learn", entry, |entry| self.learn(&found.near_misses, entry));
 
-        self.session.meter.begin_stage(1.0, None);
+        self.session.meter.begin_stage(if found.is_cut_short { SETTLING_PART } else { 1.0 }, None);
         let mut failures = self.session.failures();
         entry.cut_short |= self.session.meter.was_cut_short();
         self.report(&failures, entry);

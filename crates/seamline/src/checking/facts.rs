@@ -1,6 +1,7 @@
 //! What `prove` knows of a function, in the terms that the other methods ask in.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use front::Options;
 use ir::{FaultKind, Position};
@@ -21,27 +22,36 @@ pub struct Facts {
     pub flat: Universal,
     /// As under `prove`, it speaks of the infinities and NaNs too.
     proof: Proof,
+    /// The time that the first analysis had.
+    allowance: Option<Duration>,
 }
 
 impl Facts {
     /// What the cheap domains show.
-    pub fn gather(target: &Target, meter: &Meter) -> Option<Facts> {
-        let universal = target.project.universal(target.function, Options { claims: true, ..target.options });
+    pub fn gather(target: &Target, meter: &mut Meter) -> Option<Facts> {
+        let options = Options { claims: true, ..target.options };
+        let universal = meter.uncounted(|| target.project.universal(target.function, options));
         let flat = flattened(universal.ok()?, meter.budget(), meter.deadline()).ok()?;
         let request = prove::Request { is_brief: true, ..request_within(meter, FIRST_WORK) };
         let proof = prove::prove(&flat, &request, |_| Vec::new());
         // The search then admits nothing either, and says so.
-        (!proof.unsatisfiable).then_some(Facts { flat, proof })
+        (!proof.unsatisfiable).then_some(Facts { flat, proof, allowance: request.time })
     }
 
     /// Tries the costly domains on the checks that no run has failed.
     pub fn deepen(&mut self, session: &Session, failures: &[Failure]) {
         let violated = self.violated(session, failures.iter());
-        let is_hopeless = matches!(self.proof.stop, Stop::Unsupported(_) | Stop::Interrupted);
+        let request = request_within(&session.meter, SECOND_WORK);
+        // It starts again from intervals, so it gets further only with clearly more time.
+        let has_more_time = self.allowance.zip(request.time).is_none_or(|(first, second)| second > 2 * first);
+        let is_hopeless = match self.proof.stop {
+            Stop::Unsupported(_) | Stop::Interrupted => true,
+            Stop::Budget => !has_more_time,
+            Stop::Settled | Stop::Exhausted => false,
+        };
         if is_hopeless || self.is_whole() && self.open().all(|(index, _)| violated.contains(&index)) {
             return;
         }
-        let request = request_within(&session.meter, SECOND_WORK);
         let deeper = prove::prove(&self.flat, &request, |_| violated.iter().copied().collect());
         let open = |proof: &Proof| proof.checks.iter().filter(|it| matches!(it, Verdict::Open { .. })).count();
         if !deeper.domains.is_empty() && open(&deeper) <= open(&self.proof) {

@@ -9,10 +9,10 @@ use super::facts::Facts;
 use crate::proving::confine;
 
 // The first three are shares of all that is left, which go on from one another.
-const EXPLORING_SHARE: f64 = 0.35;
-const AIMING_SHARE: f64 = 0.45;
+const EXPLORING_SHARE: f64 = 0.24;
+const AIMING_SHARE: f64 = 0.3;
 const FIRST_INPUT_SHARE: f64 = 0.75;
-const SUSPECTS_PART: f64 = 0.1;
+const SUSPECTS_PART: f64 = 0.06;
 const MOST_REGIONS: usize = 4;
 const MOST_NEAR_MISSES: usize = 64;
 

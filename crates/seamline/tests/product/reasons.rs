@@ -8,7 +8,7 @@ fn study(arguments: &[&str]) -> Vec<Value> {
     functions(&subjects(), &[&["perturb", "reasons.c"], arguments].concat())
 }
 
-fn point<'a>(function: &'a Value, is_wanted: impl Fn(&Value) -> bool) -> &'a Value {
+fn point(function: &Value, is_wanted: impl Fn(&Value) -> bool) -> &Value {
     function["perturb"]["points"].as_array().unwrap().iter().find(|point| is_wanted(point)).unwrap()
 }
 
