@@ -21,6 +21,7 @@ use crate::target::Target;
 use crate::task::Task;
 use crate::{covering, learning};
 use facts::Facts;
+use searching::has_failed;
 pub use verdict::final_verdict;
 use verdict::{Shape, Standing};
 
@@ -28,7 +29,8 @@ use verdict::{Shape, Standing};
 const FIRST_PROOF_PART: f64 = 0.2;
 const COVER_PART: f64 = 0.1;
 const REVERSALS_PART: f64 = 0.35;
-const SEAMS_PART: f64 = 0.4;
+const SEAMS_PART: f64 = 0.65;
+const SEAMS_PART_AFTER_FAILURE: f64 = 0.3;
 const LEARN_PART: f64 = 0.25;
 /// For shrinking and slow runs, where the search has used up its own part. Otherwise they may take all.
 const SETTLING_PART: f64 = 0.4;
@@ -134,7 +136,8 @@ impl Schedule<'_> {
         let reversals = boundary::find_reversals(session, &self.seeds, 1.0);
         entry.cut_short |= session.meter.was_cut_short();
         add_findings(entry, reversals.iter().map(|it| of_reversal(session.subject, it, replay)).collect());
-        session.meter.begin_stage(SEAMS_PART, None);
+        let part = if has_failed(session) { SEAMS_PART_AFTER_FAILURE } else { SEAMS_PART };
+        session.meter.begin_stage(part, None);
         let seams = seams::find(session, &self.seeds, 1.0);
         entry.cut_short |= session.meter.was_cut_short();
         entry.seams = Some(report::Seams { boundaries: seams.boundaries });

@@ -8,11 +8,16 @@ use search::{Aim, Explorer, Point, Seed, Session};
 use super::facts::Facts;
 use crate::proving::confine;
 
-// The first three are shares of all that is left, which go on from one another.
-const EXPLORING_SHARE: f64 = 0.24;
-const AIMING_SHARE: f64 = 0.3;
+// Shares of all that is left, which go on from one another. A function that looks clean gets the longer search.
+const EXPLORING_SHARE: f64 = 0.15;
+const CLEAN_SHARE: f64 = 0.35;
 const FIRST_INPUT_SHARE: f64 = 0.75;
+// Parts of what is left after that.
+const AIMING_PART: f64 = 0.06;
+const CLEAN_AIMING_PART: f64 = 0.2;
 const SUSPECTS_PART: f64 = 0.06;
+/// The search ends after so many rounds that bring nothing new.
+const PATIENCE: u32 = 8;
 const MOST_REGIONS: usize = 4;
 const MOST_NEAR_MISSES: usize = 64;
 
@@ -36,24 +41,35 @@ pub fn search(session: &mut Session, facts: Option<&Facts>, is_settled: bool) ->
     }
     session.meter.begin_stage(1.0, None);
     session.meter.allow(EXPLORING_SHARE);
-    if is_settled {
-        let _ = explorer.search(session, 1);
-    }
-    if explorer.seeds().next().is_none() {
-        explorer.explore(session, FIRST_INPUT_SHARE);
+    let mut is_cut_short = explorer.search(session, if is_settled { 1 } else { PATIENCE }).is_err() && !is_settled;
+    if explorer.seeds().next().is_none() && (is_cut_short || is_settled) {
+        is_cut_short = go_on(&mut explorer, session, FIRST_INPUT_SHARE);
+    } else if is_cut_short && !has_failed(session) {
+        is_cut_short = go_on(&mut explorer, session, CLEAN_SHARE);
     }
     if facts.is_none_or(|facts| !facts.is_whole() || facts.open_kinds().next().is_some()) {
-        session.meter.allow(AIMING_SHARE);
+        let part = if has_failed(session) { AIMING_PART } else { CLEAN_AIMING_PART };
+        session.meter.begin_stage(part, None);
         cover::aim_at_failures(session, &is_safe);
     }
     let mut found = Found {
         seeds: explorer.seeds().cloned().collect(),
         near_misses: explorer.near_misses().take(MOST_NEAR_MISSES).cloned().collect(),
-        is_cut_short: session.meter.was_cut_short() && !is_settled,
+        is_cut_short,
     };
     facts.into_iter().for_each(|facts| search_suspects(session, facts));
     found.near_misses.dedup();
     found
+}
+
+/// Says whether this share ran out too.
+fn go_on(explorer: &mut Explorer, session: &mut Session, share: f64) -> bool {
+    session.meter.allow(share);
+    explorer.search(session, PATIENCE).is_err()
+}
+
+pub fn has_failed(session: &Session) -> bool {
+    session.sighted().next().is_some()
 }
 
 /// Searches again, only among the inputs that backward analysis leaves to each open check.
