@@ -198,6 +198,7 @@ fn token_length(text: &[u8]) -> usize {
             // A quote that is never closed is in an `#error` or an `#if 0`.
             if at < text.len() { at + 1 } else { 1 }
         }
+        [b'\\', rest @ ..] => 1 + rest.iter().take_while(is_word).count(),
         _ => text.iter().take_while(is_word).count().max(1),
     }
 }

@@ -32,7 +32,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Find run-time errors, broken contracts and jumps
+    /// Find errors, broken contracts and jumps, and prove what can be: every method but `perturb`
     Check {
         #[command(flatten)]
         subjects: Subjects,

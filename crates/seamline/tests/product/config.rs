@@ -18,7 +18,7 @@ contract = '''
 '''
 
 [function."r*"]
-runs = 500
+runs = 150
 "#;
 
 fn project(config: &str) -> tempfile::TempDir {
@@ -42,7 +42,7 @@ fn the_file_gives_paths_flags_functions_contracts_and_budgets_from_any_subfolder
     let project = project(CONFIG);
     let rows = summary(&project.path().join("other"), &["check"]);
     assert!(
-        matches!(&rows[..], [(root, 1..=500, 1), (same, 501..=3000, 0)] if root == "root" && same == "same"),
+        matches!(&rows[..], [(root, 1..=150, 1), (same, 151..=3000, 0)] if root == "root" && same == "same"),
         "{rows:?}"
     );
     let functions = functions(project.path(), &["check", "src/a.c"]);
