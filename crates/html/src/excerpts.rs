@@ -52,7 +52,7 @@ fn wanted_lines<'a>(function: &'a Function, sources: &mut Sources) -> Vec<(&'a s
     let mut wanted: BTreeMap<(bool, &str), Vec<Lines>> = BTreeMap::new();
     let mut add = |path: &'a str, lines| wanted.entry((path != function.file, path)).or_default().push(lines);
     // A black box has no source.
-    if function.line > 0 && !function.file.starts_with("--") {
+    if function.line > 0 && !report::is_label(&function.file) {
         add(&function.file, sources.definition(&function.file, function.line));
     }
     let places = findings(function).flat_map(|finding| finding.callers.iter().chain([&finding.place]));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use report::{Function, Level, Report, Verdict, counted};
+use report::{Comparison, Function, Level, Report, Verdict, counted};
 use serde_json::{Value, json};
 
 use crate::function::{findings, note};
@@ -33,9 +33,7 @@ fn row(function: &Function) -> Value {
 pub fn describe(report: &Report) -> Value {
     let interrupted = report.interrupted.then(|| "The run was interrupted: this is what was found so far.".to_owned());
     let errors = report.errors.iter().map(|error| format!("The job was not finished: {}", note(error)));
-    let baseline = report.baseline_text();
-    // The text's last line counts the known findings, which the page shows.
-    let stale = baseline.lines().take(report.baseline.as_ref().map_or(0, |it| it.stale.len()));
+    let stale = report.baseline.iter().flat_map(Comparison::stale_lines);
     let notes = stale.map(|line| format!("In the baseline, {line}")).chain(report.notes.iter().map(note));
     json!({
         "verb": report.job.verb,

@@ -18,11 +18,6 @@ pub fn accounts(function: &Function) -> Vec<(&'static str, String)> {
     all.into_iter().filter_map(|(method, text)| Some((method, text?))).collect()
 }
 
-/// What the verdict of `check` assumes and leaves open.
-pub fn provisos(function: &Function) -> Vec<String> {
-    crate::verdict::grounds(std::slice::from_ref(function)).iter().skip(1).map(|line| line.trim().to_owned()).collect()
-}
-
 /// What is worth saying before each line, and with no line on return.
 pub fn annotations(listing: &[ListedLine]) -> Vec<(Option<u32>, String)> {
     let annotated = listing.iter().enumerate().filter_map(|(index, state)| {

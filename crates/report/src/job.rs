@@ -77,15 +77,21 @@ impl Job {
 impl Report {
     /// Lines on how it compares with the baseline. Empty if there is none.
     pub fn baseline_text(&self) -> String {
-        let Some(Comparison { file, written, stale }) = &self.baseline else { return String::new() };
+        let Some(comparison @ Comparison { file, written, stale }) = &self.baseline else { return String::new() };
         let known = counted(self.functions.iter().map(|function| function.known.len() as u64).sum(), "finding");
-        let (label, ending) = match stale.len() {
-            _ if *written => ("removed", format!("recorded {known} in {file}")),
-            0 => ("", format!("{file} knows {known}, not shown")),
-            _ => ("stale", format!("{file} knows {known}, not shown; --write-baseline removes what is stale")),
+        let ending = match stale.len() {
+            _ if *written => format!("recorded {known} in {file}"),
+            0 => format!("{file} knows {known}, not shown"),
+            _ => format!("{file} knows {known}, not shown; --write-baseline removes what is stale"),
         };
-        let stale: String = stale.iter().map(|stale| format!("{label}: {}\n", stale.describe())).collect();
-        format!("{stale}{}\n", printable(&ending))
+        comparison.stale_lines().chain([printable(&ending)]).map(|line| line + "\n").collect()
+    }
+}
+
+impl Comparison {
+    pub fn stale_lines(&self) -> impl Iterator<Item = String> {
+        let label = if self.written { "removed" } else { "stale" };
+        self.stale.iter().map(move |stale| format!("{label}: {}", stale.describe()))
     }
 }
 

@@ -20,7 +20,7 @@ mod text;
 mod verdict;
 mod witness;
 
-pub use accounts::{accounts, annotations, provisos};
+pub use accounts::{accounts, annotations};
 pub use certification::{Cell, Certify, Probability};
 pub use coverage::{Cover, Outcome, Pair, Status, Test, to_lcov};
 pub use job::{Comparison, Job, Shard, Stale, Staleness};
@@ -35,7 +35,7 @@ pub use site::{Site, add_sites};
 pub use snippet::decode;
 pub use summary::counted;
 pub use text::{Text, assignments, figure, show};
-pub use verdict::Verdict;
+pub use verdict::{Verdict, provisos};
 pub use witness::{ReplayStatus, Replayed, Witness};
 
 pub fn to_json(report: &Report) -> String {

@@ -191,8 +191,13 @@ impl Report {
 
 impl Place {
     pub fn is_in_file(&self) -> bool {
-        self.text.is_none() && !self.file.is_empty() && !self.file.starts_with("--")
+        self.text.is_none() && !self.file.is_empty() && !is_label(&self.file)
     }
+}
+
+/// Whether a place's `file` is an option, such as `--spec` or a black box's `--signature`.
+pub fn is_label(file: &str) -> bool {
+    file.starts_with("--")
 }
 
 impl Finding {

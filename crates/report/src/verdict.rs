@@ -59,14 +59,20 @@ pub(crate) fn grounds(functions: &[Function]) -> Vec<String> {
         let grounds: Vec<String> = covered.chain(proved).filter(|_| verdict != Verdict::Skipped).collect();
         let grounds = if grounds.is_empty() { String::new() } else { format!(" ({})", grounds.join(", ")) };
         lines.push(format!("{}: {}{grounds}", function.name, verdict.name()));
-        if verdict >= Verdict::PartlyProved {
-            let finite = (held < checks.len()).then_some("float inputs are finite");
-            let assumptions = function.prove.iter().flat_map(|proof| &proof.assumptions).map(String::as_str);
-            lines.extend(assumptions.chain(finite).map(|assumption| format!("  assumed: {assumption}")));
-        }
-        if verdict == Verdict::PartlyProved && !function.unproved.is_empty() {
-            lines.push(format!("  only tested for: {}", function.unproved.join(", ")));
-        }
+        lines.extend(provisos(function).iter().map(|proviso| format!("  {proviso}")));
+    }
+    lines
+}
+
+/// What the verdict of `check` assumes and leaves open.
+pub fn provisos(function: &Function) -> Vec<String> {
+    let Some(verdict) = function.verdict.filter(|&verdict| verdict >= Verdict::PartlyProved) else { return Vec::new() };
+    let has_open = function.prove.iter().flat_map(|proof| &proof.checks).any(|check| !check.status.holds());
+    let finite = has_open.then_some("float inputs are finite");
+    let assumptions = function.prove.iter().flat_map(|proof| &proof.assumptions).map(String::as_str);
+    let mut lines: Vec<String> = assumptions.chain(finite).map(|assumption| format!("assumed: {assumption}")).collect();
+    if verdict == Verdict::PartlyProved && !function.unproved.is_empty() {
+        lines.push(format!("only tested for: {}", function.unproved.join(", ")));
     }
     lines
 }

@@ -5,7 +5,7 @@ mod matching;
 use std::path::{Path, PathBuf};
 
 use ir::Diagnostic;
-use report::{Comparison, Level, Report, Stale};
+use report::{Comparison, Level, Report, Stale, is_label};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{check_destination, folder_of, relative_path, write_atomically};
@@ -133,9 +133,4 @@ impl Baseline {
         Path::new(file).iter().for_each(|part| if part == ".." { _ = path.pop() } else { path.push(part) });
         shown_path(&path)
     }
-}
-
-/// A black box is defined in `--signature`.
-fn is_label(file: &str) -> bool {
-    file.starts_with("--")
 }

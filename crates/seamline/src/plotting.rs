@@ -39,7 +39,7 @@ struct Step<'a> {
 }
 
 pub fn add_page(target: &Target, interrupt: &Arc<AtomicBool>, entry: &mut Function) {
-    let budget = Budget { interrupt: interrupt.clone(), time: None, runs: None, ..Budget::default() };
+    let budget = Budget { interrupt: interrupt.clone(), ..Budget::default() };
     let mut page = Page::default();
     // The findings stand whatever happens here, and so do the plots that were finished.
     let _ = without_panic(|| {

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use report::{Finding, Function, Level, Report, Site, Staleness};
+use report::{Finding, Function, Level, Report, Site, Staleness, is_label};
 
-use super::{Baseline, Entry, is_label};
+use super::{Baseline, Entry};
 use crate::selection::without_type_arguments;
 
 #[derive(Default)]

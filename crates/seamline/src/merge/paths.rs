@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use report::Report;
+use report::{Report, is_label};
 use serde_json::Value;
 
 /// The names are those of a shard whose files are found from here, and relative if possible.
@@ -54,7 +54,7 @@ impl Roots {
 
     /// A label, such as `--spec`, stays.
     fn renamed(&self, file: &str) -> String {
-        let moved = self.moved(Path::new(file)).filter(|_| !file.is_empty() && !file.starts_with("--"));
+        let moved = self.moved(Path::new(file)).filter(|_| !file.is_empty() && !is_label(file));
         moved.map_or(file.to_owned(), |path| path.to_string_lossy().into_owned())
     }
 
