@@ -57,9 +57,8 @@ impl Collection {
         // Of equal jumps the one along the earlier cell wins, so that an array can shrink.
         let margin = if known.is_some_and(|known| boundary.cell < known.2) { 0.999 } else { 1.002 };
         for gap in gaps.into_iter().take(MOST_GAPS).filter(|gap| beats(gap.size, margin)) {
-            session.meter.overdraw(known.is_none());
-            let judged = self.judged(session, &shores, boundary.cell, decision, gap);
-            session.meter.overdraw(false);
+            let judge = |session: &mut Session| self.judged(session, &shores, boundary.cell, decision, gap);
+            let judged = if known.is_none() { session.overdrawing(judge) } else { judge(session) };
             if let Some(jump) = judged? {
                 self.progress += u64::from(beats(gap.size, 1.5));
                 self.found.insert(cause, Found { jump: Jump { at, ..jump }, decision });

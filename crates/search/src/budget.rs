@@ -90,8 +90,8 @@ impl Meter {
         self.next_look = 0;
     }
 
-    /// Lets work that would be lost if it were cut short go beyond the runs of its share, but not of the budget.
-    pub fn overdraw(&mut self, may: bool) {
+    /// Turns the share's limit on runs off or on again. That of the budget stays.
+    pub(crate) fn overdraw(&mut self, may: bool) {
         self.is_overdrawing = may;
     }
 

@@ -23,6 +23,13 @@ pub enum Aim {
     Marks,
 }
 
+impl Aim {
+    /// A full search ends after so many rounds that bring nothing new.
+    pub const fn patience(self) -> u32 {
+        if matches!(self, Aim::Everything) { 8 } else { 4 }
+    }
+}
+
 /// An input that `requires` admits, and that did something new.
 #[derive(Clone, Debug)]
 pub struct Seed {
@@ -38,7 +45,11 @@ pub struct Seed {
 /// It may go on to `last_share` of the budget to find a first input that `requires` admits.
 pub fn explore(session: &mut Session, aim: Aim, last_share: f64) -> Vec<Seed> {
     let mut explorer = Explorer::new(session, aim);
-    explorer.explore(session, last_share);
+    // Whatever was found before the budget ended still stands.
+    if explorer.search(session, aim.patience()).is_err() && explorer.is_empty() {
+        session.meter.allow(last_share);
+        let _ = explorer.search(session, aim.patience());
+    }
     explorer.seeds.into_iter().chain(explorer.other_paths).collect()
 }
 
@@ -140,16 +151,6 @@ impl Explorer {
     /// Never steers at a probe, whose check is known to hold. Say so before the search.
     pub fn dismiss(&mut self, probe: ProbeId) {
         self.watched[probe].clear();
-    }
-
-    /// As [`explore`].
-    pub fn explore(&mut self, session: &mut Session, last_share: f64) {
-        let patience = if self.aim == Aim::Everything { 8 } else { 4 };
-        // Whatever was found before the budget ended still stands.
-        if self.search(session, patience).is_err() && self.is_empty() {
-            session.meter.allow(last_share);
-            let _ = self.search(session, patience);
-        }
     }
 
     /// Searches until `patience` rounds in a row bring nothing new, or no mark is left. It can be called again, with more.

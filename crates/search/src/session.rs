@@ -159,6 +159,14 @@ impl<'a> Session<'a> {
         result
     }
 
+    /// Lets work that would be lost if it were cut short go beyond the runs of its share, but not of the budget.
+    pub fn overdrawing<T>(&mut self, work: impl FnOnce(&mut Session) -> T) -> T {
+        self.meter.overdraw(true);
+        let result = work(self);
+        self.meter.overdraw(false);
+        result
+    }
+
     /// Lets every later run take this many steps.
     pub fn raise_step_limit(&mut self, steps: u64) {
         self.step_limit = self.step_limit.max(steps);

@@ -16,8 +16,7 @@ const FIRST_INPUT_SHARE: f64 = 0.75;
 const AIMING_PART: f64 = 0.06;
 const CLEAN_AIMING_PART: f64 = 0.2;
 const SUSPECTS_PART: f64 = 0.06;
-/// The search ends after so many rounds that bring nothing new.
-const PATIENCE: u32 = 8;
+const PATIENCE: u32 = Aim::Everything.patience();
 const MOST_REGIONS: usize = 4;
 const MOST_NEAR_MISSES: usize = 64;
 
