@@ -52,8 +52,8 @@ fn a_baseline_hides_nothing_new() {
     let folder = accepted();
     let more = SOURCE.replace("return 0;", "if (a < -5) return a + b;\n  return a * b;");
     fs::write(folder.path().join("src/a.c"), more.replace("double step", "/*@ continuous; */ double step")).unwrap();
-    let (status, new, stale) = compared(folder.path(), "check src --baseline known.json");
-    assert_eq!((status, &*new, stale.split(':').next()), (1, "overflow:3 overflow:4 jump:6", Some("step")));
+    let outcome = compared(folder.path(), "check src --baseline known.json");
+    assert_eq!(outcome, (1, "overflow:3 overflow:4 jump:6".into(), "step:out-of-budget".into()));
 }
 
 #[test]
